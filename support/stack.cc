@@ -1,0 +1,155 @@
+#include "support/stack.h"
+
+#include <pthread.h>
+#include <unwind.h>
+
+#include <array>
+#include <deque>
+#include <mutex>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace clsan {
+namespace {
+
+class StackDepot {
+ public:
+  static StackDepot& Get() {
+    static auto* const depot = [] {
+      pthread_atfork([] { Get().mutex_.lock(); }, [] { Get().mutex_.unlock(); },
+                     [] { Get().mutex_.unlock(); });
+      return new StackDepot;
+    }();
+    return *depot;
+  }
+
+  StackId Intern(absl::Span<const uintptr_t> addresses) {
+    if (addresses.empty()) return StackId::kNone;
+    std::lock_guard lock(mutex_);
+    if (auto known = ids_.find(addresses); known != ids_.end()) return known->second;
+    const auto& stored = stacks_.emplace_back(addresses.begin(), addresses.end());
+    return ids_[absl::MakeConstSpan(stored)] = static_cast<StackId>(stacks_.size());
+  }
+
+  std::vector<uintptr_t> Find(StackId id) {
+    if (id == StackId::kNone) return {};
+    std::lock_guard lock(mutex_);
+    return stacks_[static_cast<size_t>(id) - 1];
+  }
+
+ private:
+  std::mutex mutex_;
+  std::deque<std::vector<uintptr_t>> stacks_;
+  absl::flat_hash_map<absl::Span<const uintptr_t>, StackId> ids_;
+};
+
+// A full unwind: each return address, and the stack slot that holds it.
+struct Unwind {
+  uintptr_t first_frame;
+  int depth = 0;
+  std::array<uintptr_t, kMaxStackDepth> addresses;
+  std::array<const uintptr_t*, kMaxStackDepth> slots;
+};
+
+_Unwind_Reason_Code RecordFrame(_Unwind_Context* context, void* state) {
+  Unwind& unwind = *static_cast<Unwind*>(state);
+  const uintptr_t frame = _Unwind_GetCFA(context);
+  if (unwind.depth == 0 && frame != unwind.first_frame) return _URC_NO_REASON;
+  const auto* slot = reinterpret_cast<const uintptr_t*>(frame) - 1;
+  const uintptr_t address = _Unwind_GetIP(context);
+  if (address == 0 || *slot != address) return _URC_END_OF_STACK;
+  unwind.addresses[unwind.depth] = address;
+  unwind.slots[unwind.depth] = slot;
+  return ++unwind.depth == kMaxStackDepth ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+// The stacks that one thread has captured, as a trie. A return address fixes the size of the frame
+// it returns to, and so where the next one is stored: a known stack is recognised by reading those
+// slots, with no unwinding. A frame resized by alloca can at worst misname its callers.
+class KnownStacks {
+ public:
+  [[gnu::no_sanitize_address]] StackId Find(const uintptr_t* slot) {
+    const Node* node = Child(nullptr, reinterpret_cast<uintptr_t>(slot) ^ (*slot << 16));
+    while (node != nullptr && node->next_slot != nullptr) {
+      const uintptr_t address = *node->next_slot;
+      if (address != node->last_address) {
+        node->last_child = Child(node, address);
+        node->last_address = node->last_child == nullptr ? 0 : address;
+      }
+      node = node->last_child;
+    }
+    return node == nullptr ? StackId::kNone : node->stack;
+  }
+
+  void Add(const Unwind& unwind, StackId stack) {
+    if (nodes_.size() > kMaxNodes) *this = {};
+    Node* node = nullptr;
+    for (int i = 0; i < unwind.depth; ++i) {
+      uintptr_t key = unwind.addresses[i];
+      if (i == 0) key = reinterpret_cast<uintptr_t>(unwind.slots[0]) ^ (key << 16);
+      Node*& child = children_[{node, key}];
+      if (child == nullptr) child = &nodes_.emplace_back();
+      node = child;
+      node->next_slot = i + 1 < unwind.depth ? unwind.slots[i + 1] : nullptr;
+      node->stack = stack;
+    }
+  }
+
+ private:
+  static constexpr size_t kMaxNodes = 1 << 15;
+
+  struct Node {
+    const uintptr_t* next_slot = nullptr;  // Null where the stack ends.
+    mutable uintptr_t last_address = 0;
+    mutable const Node* last_child = nullptr;
+    StackId stack = StackId::kNone;
+  };
+
+  const Node* Child(const Node* parent, uintptr_t key) const {
+    auto child = children_.find({parent, key});
+    return child == children_.end() ? nullptr : child->second;
+  }
+
+  std::deque<Node> nodes_;
+  absl::flat_hash_map<std::pair<const Node*, uintptr_t>, Node*> children_;
+};
+
+// Freed through a pthread key, not a C++ destructor: the program's own thread-local and static
+// destructors may call OpenCL later than that.
+constinit thread_local KnownStacks* known_stacks = nullptr;
+
+[[gnu::noinline]] StackId CaptureNewStack(const void* frame) {
+  static const pthread_key_t cleanup = [] {
+    pthread_key_t key;
+    pthread_key_create(&key, [](void*) { delete std::exchange(known_stacks, nullptr); });
+    return key;
+  }();
+  if (known_stacks == nullptr) {
+    known_stacks = new KnownStacks;
+    pthread_setspecific(cleanup, known_stacks);
+  }
+  Unwind unwind{.first_frame = reinterpret_cast<uintptr_t>(frame)};
+  _Unwind_Backtrace(RecordFrame, &unwind);
+  const StackId stack = InternStack({unwind.addresses.data(), static_cast<size_t>(unwind.depth)});
+  known_stacks->Add(unwind, stack);
+  return stack;
+}
+
+}  // namespace
+
+StackId CaptureStack(const void* frame) {
+  if (KnownStacks* known = known_stacks) {
+    const StackId stack = known->Find(static_cast<const uintptr_t*>(frame) - 1);
+    if (stack != StackId::kNone) return stack;
+  }
+  return CaptureNewStack(frame);
+}
+
+StackId InternStack(absl::Span<const uintptr_t> return_addresses) {
+  return StackDepot::Get().Intern(return_addresses);
+}
+
+std::vector<uintptr_t> ReturnAddresses(StackId stack) { return StackDepot::Get().Find(stack); }
+
+}  // namespace clsan
