@@ -1,18 +1,67 @@
 // The options of a run, as flags of `clsan run` or keys of CLSAN_OPTIONS.
+//
+// To add one, add a field here and a row to the table in options.cc, then run `./dev docs`.
 #ifndef CLSAN_REPORT_OPTIONS_H_
 #define CLSAN_REPORT_OPTIONS_H_
 
 #include <cstdint>
 #include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 
 namespace clsan {
 
+inline constexpr char kOptionsVariable[] = "CLSAN_OPTIONS";
+
+// An enumeration's values are in the order in which its row of the table names them.
 enum class Level : uint8_t { kHost, kBounds, kFull };
+enum class FailOn : uint8_t { kError, kWarning, kNever };
 
 struct Options {
   Level level = Level::kFull;
   std::string log_dir;
+  bool notes = false;
+  bool quiet = false;
+  FailOn fail_on = FailOn::kError;
+  double timeout = 0;
+  std::string json;
 };
+
+// One row of the table.
+struct Option {
+  // Who acts on it, as a set of bits.
+  enum User : uint8_t { kLayer = 1, kRun = 2, kReport = 4 };
+
+  struct Field {
+    bool (*parse)(const Option& option, absl::string_view text, Options& options);
+    std::string (*print)(const Option& option, const Options& options);
+  };
+
+  absl::string_view key;    // "log_dir", whose flag is "--log-dir".
+  absl::string_view value;  // "DIR", or "a|b" for a choice, or empty for a switch.
+  Field field;
+  int users;
+  absl::string_view help;
+
+  std::string Flag() const;
+  std::string Default() const;  // Empty if there is none to speak of.
+  absl::Status Set(absl::string_view text, Options& options) const;
+};
+
+absl::Span<const Option> AllOptions();
+
+// Reads "key=value:key=value". A colon, comma or blank separates options only where "key=" follows
+// it, so "reference=0:1" needs no quotes. A value may be quoted; a quote inside it is doubled.
+absl::StatusOr<Options> ParseOptions(absl::string_view text);
+
+// The same, but a bad option costs only itself. Returns what was wrong.
+std::vector<absl::Status> ApplyOptions(absl::string_view text, Options& options);
+
+// The options that `user` acts on and that are not at their defaults, for ParseOptions().
+std::string PrintOptions(const Options& options, int user);
 
 }  // namespace clsan
 

@@ -1,0 +1,61 @@
+#include "report/symbolizer.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "report/log_directory.h"
+#include "report/places.h"
+
+namespace clsan {
+namespace {
+
+constexpr size_t kMaxSourceSize = 16 << 20;
+constexpr size_t kMaxLineLength = 240;
+
+}  // namespace
+
+std::vector<Frame> Symbolizer::Symbolize(
+    absl::Span<const journal::Address> calls,
+    absl::FunctionRef<const journal::Module*(uint32_t)> find_module) {
+  std::vector<Frame> frames;
+  for (const journal::Address& call : calls) {
+    const journal::Module* module = find_module(call.module);
+    if (module == nullptr) continue;
+    const absl::string_view name = BaseName(module->path);
+    if (absl::StartsWith(name, "libclsan") || absl::StartsWith(name, "libOpenCL")) continue;
+    const std::vector<Frame>& found = FramesAt(*module, call.offset);
+    frames.insert(frames.end(), found.begin(), found.end());
+    if (frames.back().function == "main") break;
+  }
+  return frames;
+}
+
+const std::vector<Frame>& Symbolizer::FramesAt(const journal::Module& module, uint64_t offset) {
+  auto [file, is_new] = files_.try_emplace({module.path, module.build_id});
+  Binary& binary = file->second;
+  // The C library's debug file takes long to unpack, and its lines are never shown.
+  if (is_new) binary.info = DebugInfo::Open(module.path, module.build_id, IsRuntime(module.path));
+  if (is_new && binary.info == nullptr && !binaries_.empty()) {
+    binary.info = DebugInfo::Open(absl::StrCat(binaries_, "/", BaseName(module.path)),
+                                  module.build_id, IsRuntime(module.path));
+  }
+  std::vector<Frame>& frames = binary.frames[offset];
+  if (!frames.empty()) return frames;
+  frames = binary.info ? binary.info->Find(offset) : std::vector<Frame>(1);
+  for (Frame& frame : frames) {
+    frame.module = module.path;
+    frame.offset = offset;
+    if (frame.line > 0 && !IsSystem(frame)) frame.text = SourceLine(frame.file, frame.line);
+  }
+  return frames;
+}
+
+std::string Symbolizer::SourceLine(const std::string& file, int line) {
+  auto [source, is_new] = sources_.try_emplace(file);
+  std::vector<std::string>& lines = source->second;
+  if (is_new) lines = absl::StrSplit(ReadFile(file, kMaxSourceSize).value_or(""), '\n');
+  if (static_cast<size_t>(line) > lines.size()) return "";
+  return std::string(absl::StripTrailingAsciiWhitespace(lines[line - 1]).substr(0, kMaxLineLength));
+}
+
+}  // namespace clsan
