@@ -1,0 +1,72 @@
+#include "tracker/command.h"
+
+namespace clsan {
+namespace {
+
+void NoteUnflushed(const Command& producer, const Command& consumer) {
+  Queue* queue = producer.queue.get();
+  if (queue == nullptr || queue == consumer.queue.get()) return;
+  if (producer.position.tick <= queue->flushed || queue->unflushed_producer) return;
+  queue->unflushed_producer = &producer;
+  queue->consumer = &consumer;
+}
+
+// A strand of `trunk` that ends at one of `waits`, else a new one.
+Ref<Chain> StrandAfter(const Ref<Chain>& trunk, absl::Span<const Command* const> waits) {
+  for (const Command* wait : waits) {
+    const Tick& end = wait->position;
+    if (end.chain->trunk == trunk && end.chain->tip == end.tick) return end.chain;
+  }
+  auto strand = Ref<Chain>::Make();
+  strand->trunk = trunk;
+  return strand;
+}
+
+}  // namespace
+
+void Queue::Append(Command& command, Ordering ordering, absl::Span<const Command* const> waits) {
+  command.queue = this;
+  if (waits.empty()) {
+    foreign.DropDone();
+  } else {
+    for (const Command* wait : waits) {
+      wait->AddTo(command.after);
+      wait->position.chain->awaited = true;
+      NoteUnflushed(*wait, command);
+    }
+    foreign.Add(command.after);
+    foreign.Normalize(trunk.get());
+  }
+
+  const uint64_t tick = ++trunk->tip;
+  if (in_order || (ordering != Ordering::kWork && waits.empty())) {
+    command.position = {trunk, tick};
+    command.after = foreign;
+  } else {
+    command.position = {StrandAfter(trunk, waits), tick};
+    command.position.chain->tip = tick;
+    command.after.Add(barrier);
+    command.after.Normalize();
+  }
+
+  if (!in_order && ordering == Ordering::kBarrier) {
+    barrier = {};
+    command.AddTo(barrier);
+    barrier.Normalize();
+  }
+}
+
+Clock Queue::Everything() const {
+  Clock clock = foreign;
+  clock.Add(Tick{trunk, trunk->tip});
+  clock.Normalize();
+  return clock;
+}
+
+void Queue::Flush() {
+  flushed = trunk->tip;
+  unflushed_producer = {};
+  consumer = {};
+}
+
+}  // namespace clsan

@@ -1,0 +1,142 @@
+#include "tracker/history.h"
+
+#include <algorithm>
+
+#include "tracker/memory.h"
+
+namespace clsan {
+namespace {
+
+// One rival proves a hazard unless a user event or a footprint may still clear it. This many of
+// the doubtful kind are enough.
+constexpr int kMaxDoubtfulRivals = 32;
+
+bool IsDoubtful(const Access& access) {
+  return access.basis != Basis::kExact || access.command->after.ClosedGate() != nullptr;
+}
+
+// Appends some accesses in `index` that are unordered with `access`: at its bytes, or anywhere.
+// Returns whether one of them is beyond doubt.
+bool FindRivals(RangeIndex<Access>& index, const Access& access, bool anywhere,
+                std::vector<Access>& rivals) {
+  int doubtful = 0;
+  bool certain = false;
+  index.Overlapping(anywhere ? kEverywhere : access.region.hull(), [&](const Access& earlier) {
+    if (earlier.IsDone()) return Visit::kErase;
+    if (earlier.HappensBefore(access)) return Visit::kKeep;
+    if (earlier.region.Overlaps(access.region) == anywhere) return Visit::kKeep;
+    rivals.push_back(earlier);
+    certain = !IsDoubtful(earlier) && access.command->after.ClosedGate() == nullptr;
+    return certain || ++doubtful == kMaxDoubtfulRivals ? Visit::kStop : Visit::kKeep;
+  });
+  return certain;
+}
+
+// Whether whatever would conflict with `earlier` will conflict with `later` just as surely.
+bool Supersedes(const Access& later, const Access& earlier) {
+  const Command& before = *earlier.command;
+  const Command& now = *later.command;
+  if (later.mapping || !earlier.HappensBefore(later)) return false;
+  if (later.basis < earlier.basis || !later.region.Covers(earlier.region)) return false;
+  // A launch that will be measured may turn out to touch other bytes than the one before it.
+  if (now.awaits_footprints && (now.shape != before.shape || later.argument != earlier.argument)) {
+    return false;
+  }
+  // A user event can put a future command between the two.
+  return std::all_of(now.after.begin(), now.after.end(), [&](const Tick& tick) {
+    return !tick.chain->IsClosedGate() || before.after.WaitsFor(*tick.chain);
+  });
+}
+
+}  // namespace
+
+// The accesses of one queue's commands, or of all mappings, through one memory object. A command
+// that follows the whole lane skips it at once, which is the common case.
+struct History::Lane {
+  Ref<const Memory> memory;
+  Ref<Queue> queue;  // Null for mappings.
+  Tick latest;       // On the queue's trunk.
+  RangeIndex<Access> reads;
+  RangeIndex<Access> writes;
+
+  bool IsDone() const { return queue ? latest.IsDone() : reads.empty() && writes.empty(); }
+
+  bool Precedes(const Command& command) const {
+    return queue && (command.position.Implies(latest) || command.after.Includes(latest));
+  }
+
+  void FindRivalsOf(const Access& access, std::vector<Access>& rivals) {
+    bool bytes_decide = access.mapping && !queue;
+    if (!access.mapping && queue) {
+      bytes_decide = memory.get() == access.memory.get() &&
+                     (queue == access.command->queue || memory->IsSharedBytewise());
+    }
+    for (RangeIndex<Access>* index : {&writes, &reads}) {
+      if (index == &reads && !access.write) break;
+      if (FindRivals(*index, access, false, rivals) || bytes_decide) continue;
+      FindRivals(*index, access, true, rivals);
+    }
+  }
+
+  void Add(const Access& access) {
+    RangeIndex<Access>& index = access.write ? writes : reads;
+    index.Recent(kEverywhere, [&](const Access& earlier) {
+      return earlier.IsDone() || Supersedes(access, earlier) ? Visit::kErase : Visit::kKeep;
+    });
+    index.Sweep([](const Access& earlier) { return earlier.IsDone(); });
+    index.Insert(access.region.hull(), access);
+    latest.tick = access.command->position.tick;
+  }
+};
+
+History::History() = default;
+History::~History() = default;
+
+void History::Add(const Access& access, std::vector<Access>& rivals) {
+  const Memory* memory = access.memory.get();
+  Queue* queue = access.mapping ? nullptr : access.command->queue.get();
+  Lane* own = nullptr;
+  lanes_.Overlapping(memory->extent, [&](const std::unique_ptr<Lane>& lane) {
+    if (lane->memory.get() == memory && lane->queue.get() == queue) own = lane.get();
+    if (lane->IsDone()) return lane.get() == own ? Visit::kKeep : Visit::kErase;
+    if (!lane->Precedes(*access.command)) lane->FindRivalsOf(access, rivals);
+    return Visit::kKeep;
+  });
+  if (own == nullptr) {
+    lanes_.Sweep([](const std::unique_ptr<Lane>& lane) { return lane->IsDone(); });
+    auto lane = std::make_unique<Lane>(Lane{.memory = memory, .queue = queue});
+    if (queue != nullptr) lane->latest.chain = queue->trunk;
+    own = lane.get();
+    lanes_.Insert(memory->extent, std::move(lane));
+  }
+  own->Add(access);
+}
+
+const Access* History::FindUnfinished() {
+  const Access* found = nullptr;
+  const auto look = [&](const Access& access) {
+    if (access.IsDone()) return Visit::kErase;
+    found = &access;
+    return Visit::kStop;
+  };
+  lanes_.Overlapping(kEverywhere, [&](const std::unique_ptr<Lane>& lane) {
+    if (lane->IsDone()) return Visit::kErase;
+    if (lane->queue) lane->writes.Overlapping(kEverywhere, look);
+    if (lane->queue && found == nullptr) lane->reads.Overlapping(kEverywhere, look);
+    return found != nullptr ? Visit::kStop : Visit::kKeep;
+  });
+  return found;
+}
+
+void History::Clear() { lanes_.Clear(); }
+
+size_t History::Size() {
+  size_t size = 0;
+  lanes_.Overlapping(kEverywhere, [&](const std::unique_ptr<Lane>& lane) {
+    size += lane->reads.size() + lane->writes.size();
+    return Visit::kKeep;
+  });
+  return size;
+}
+
+}  // namespace clsan

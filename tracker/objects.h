@@ -1,0 +1,89 @@
+// Finds objects by their handles and follows their lifetimes.
+#ifndef CLSAN_TRACKER_OBJECTS_H_
+#define CLSAN_TRACKER_OBJECTS_H_
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "tracker/object.h"
+#include "tracker/observer.h"
+
+namespace clsan {
+
+// References are counted here, not asked of the driver, whose counts include its own. A dead
+// object is remembered until its handle is reused or many more of its kind have died.
+class Objects {
+ public:
+  Objects(Observer& observer, std::function<void(Object&)> on_death)
+      : observer_(observer), on_death_(std::move(on_death)) {}
+
+  // Registers a new object with one reference. It keeps `parent` alive.
+  template <typename T>
+  T& Add(ObjectKind kind, const void* handle, const CallSite& created, Object* parent) {
+    auto object = Ref<T>::Make();
+    Register(*object, kind, handle, created, parent);
+    return *object;
+  }
+
+  // The live or remembered object with this handle, or null.
+  Object* Find(ObjectKind kind, const void* handle) const {
+    const auto& by_handle = tables_[static_cast<int>(kind)].by_handle;
+    const auto found = by_handle.find(handle);
+    return found == by_handle.end() ? nullptr : found->second.get();
+  }
+
+  template <typename T>
+  T* FindAlive(const void* handle) const {
+    Object* object = Find(T::kKind, handle);
+    return object != nullptr && object->alive() ? static_cast<T*>(object) : nullptr;
+  }
+
+  void Retain(Object& object, StackId stack);
+  void Release(Object& object, const CallSite& call);
+
+  // Keeps `object` alive as the driver does, without a reference of the program's.
+  static void Hold(Object& object) { ++object.holders; }
+  void Unhold(Object& object);
+
+  // For when handles may have been reused out of sight.
+  void ForgetDead();
+
+  // Leaves the objects that exist now out of ReportLeft(): they are the parent's, after a fork.
+  void DisownAll();
+  void ReportLeft();
+
+  template <typename Visitor>
+  void ForEachAlive(ObjectKind kind, Visitor visit) const {
+    for (const auto& [handle, object] : tables_[static_cast<int>(kind)].by_handle) {
+      if (object->alive()) visit(*object);
+    }
+  }
+
+  bool IsDisowned(const Object& object) const {
+    return object.number <= tables_[static_cast<int>(object.kind)].disowned;
+  }
+
+ private:
+  struct Table {
+    absl::flat_hash_map<const void*, Ref<Object>> by_handle;
+    std::vector<Ref<Object>> dead;  // A ring.
+    size_t deaths = 0;
+    uint64_t created = 0;
+    uint64_t disowned = 0;
+  };
+
+  void Register(Object& object, ObjectKind kind, const void* handle, const CallSite& created,
+                Object* parent);
+  void Bury(Object& object);
+  static void Forget(Table& table, const Object& object);
+
+  Observer& observer_;
+  std::function<void(Object&)> on_death_;
+  std::array<Table, kObjectKinds> tables_;
+};
+
+}  // namespace clsan
+
+#endif  // CLSAN_TRACKER_OBJECTS_H_
