@@ -1,7 +1,6 @@
 // command-race, sub-buffer-alias and multi-device-write: commands that nothing orders.
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "rules/pictures.h"
 #include "rules/rules.h"
@@ -25,24 +24,21 @@ std::string HowToOrder(const Conflict& conflict) {
                     : StrCat(", or call clFinish on ", Name(*earlier.queue), " between them"));
 }
 
-bool IsUnmap(const Access& access) {
-  return absl::StrContains(access.command->call.function, "Unmap");
-}
-
 Finding CommandRace(const Conflict& conflict) {
   const bool proven = conflict.shared_bytes == SharedBytes::kProven;
   const Memory& memory = *conflict.later.memory;
   const bool on_host = memory.type == MemoryType::kHost;
-  if (on_host && (IsUnmap(conflict.earlier) || IsUnmap(conflict.later))) {
+  if (conflict.later.unmaps) {
     return {.rule = Rule::kUseAfterUnmap,
             .message = "a transfer uses a mapped pointer, and nothing orders it before the unmap",
             .fix = "make the unmap wait for the transfer's event"};
   }
   return {.rule = Rule::kCommandRace,
           .severity = ErrorIf(proven),
-          .message = StrCat("two unordered commands ", proven ? "use" : "may use",
-                            " the same bytes of ", on_host ? "host memory" : Name(memory), ", and ",
-                            conflict.earlier.write && conflict.later.write ? "both write" : "one writes"),
+          .message =
+              StrCat("two unordered commands ", proven ? "use" : "may use", " the same bytes of ",
+                     on_host ? "host memory" : Name(memory), ", and ",
+                     conflict.earlier.write && conflict.later.write ? "both write" : "one writes"),
           .fix = HowToOrder(conflict)};
 }
 
@@ -56,7 +52,8 @@ Finding SubBufferAlias(const Conflict& conflict) {
   finding.message =
       &a == &b ? StrCat("one launch reads and writes ", Name(a), " through different arguments")
                : StrCat(Name(a), " and ", Name(b), " share storage, and are used ",
-                        one_command ? "in one command" : "by unordered commands", " while one is written");
+                        one_command ? "in one command" : "by unordered commands",
+                        " while one is written");
   if (conflict.shared_bytes != SharedBytes::kProven) {
     finding.notes.emplace_back(
         "this is undefined even where the bytes differ: a driver may copy a whole object to a "
@@ -68,10 +65,11 @@ Finding SubBufferAlias(const Conflict& conflict) {
   } else if (has_image) {
     finding.fix = HowToOrder(conflict);
   } else {
-    finding.fix = StrCat(has_parent ? "give every device or queue a sub-buffer of its own, and leave "
-                                      "the parent alone until all have finished"
-                                    : "make the sub-buffers disjoint",
-                         "; or ", HowToOrder(conflict));
+    finding.fix =
+        StrCat(has_parent ? "give every device or queue a sub-buffer of its own, and leave "
+                            "the parent alone until all have finished"
+                          : "make the sub-buffers disjoint",
+               "; or ", HowToOrder(conflict));
   }
   return finding;
 }
@@ -79,9 +77,10 @@ Finding SubBufferAlias(const Conflict& conflict) {
 Finding MultiDeviceWrite(const Conflict& conflict, bool one_device) {
   Finding finding{.rule = Rule::kMultiDeviceWrite,
                   .severity = one_device ? Severity::kNote : ErrorIf(conflict.BothHappen())};
-  finding.message = StrCat("two ", one_device ? "queues of one device" : "devices", " use ",
-                           Name(*conflict.later.memory), " with no order between them, and ",
-                           conflict.earlier.write && conflict.later.write ? "both write" : "one writes");
+  finding.message =
+      StrCat("two ", one_device ? "queues of one device" : "devices", " use ",
+             Name(*conflict.later.memory), " with no order between them, and ",
+             conflict.earlier.write && conflict.later.write ? "both write" : "one writes");
   if (conflict.shared_bytes == SharedBytes::kProven) {
     finding.notes.emplace_back("the two commands use some of the same bytes");
     finding.fix = HowToOrder(conflict);
@@ -102,12 +101,14 @@ std::optional<Finding> Classify(const Conflict& conflict) {
   const Queue& second = *conflict.later.command->queue;
   if (a.Root().IsSharedBytewise()) {
     // Kernels may share fine-grained memory through atomics, so only transfers prove a race.
-    const bool exact = conflict.earlier.basis == Basis::kExact || conflict.later.basis == Basis::kExact;
+    const bool exact =
+        conflict.earlier.basis == Basis::kExact || conflict.later.basis == Basis::kExact;
     if (!exact || conflict.shared_bytes != SharedBytes::kProven) return std::nullopt;
     return CommandRace(conflict);
   }
   const bool two_views = &a != &b && !a.IsSvm() && !b.IsSvm();
-  if (two_views || conflict.earlier.command == conflict.later.command) return SubBufferAlias(conflict);
+  if (two_views || conflict.earlier.command == conflict.later.command)
+    return SubBufferAlias(conflict);
   if (first.device != second.device) return MultiDeviceWrite(conflict, /*one_device=*/false);
   if (conflict.shared_bytes != SharedBytes::kNone) return CommandRace(conflict);
   if (&first == &second || a.Root().IsSvm()) return std::nullopt;
@@ -129,7 +130,8 @@ void Rules::OnConflict(const Conflict& conflict) {
     finding->sites = {SiteOf(conflict.later),
                       SiteOf(conflict.earlier, one_command ? "and" : "nothing orders it after")};
     if (!one_command && earlier.queue == later.queue) {
-      finding->notes.emplace_back("an out-of-order queue may run its commands in any order, or at once");
+      finding->notes.emplace_back(
+          "an out-of-order queue may run its commands in any order, or at once");
     }
     const SyncAttempt* attempt = tracker_.SyncAttemptAfter(earlier);
     if (attempt != nullptr && attempt->after_command < later.number) {
@@ -138,7 +140,8 @@ void Rules::OnConflict(const Conflict& conflict) {
   }
   if (!conflict.BothHappen()) {
     finding->notes.emplace_back(
-        "the bytes that the kernel really touches were not measured, so it is taken to use all that "
+        "the bytes that the kernel really touches were not measured, so it is taken to use all "
+        "that "
         "its argument allows");
   }
   for (const Command* command : {&earlier, &later}) {
@@ -146,6 +149,7 @@ void Rules::OnConflict(const Conflict& conflict) {
   }
   finding->timeline = DrawTimeline(tracker_, conflict);
   finding->bytes = DrawBytes(conflict);
+  ++conflicts_reported_;
   ReportUnordered(*std::move(finding));
 }
 

@@ -41,6 +41,8 @@ class Rules final : public Observer {
   }
   bool TrustsOrdering() const { return unknown_function_.empty(); }
 
+  uint64_t conflicts_reported() const { return conflicts_reported_; }
+
   // ordering.cc
   void OnConflict(const Conflict& conflict) override;
 
@@ -80,6 +82,7 @@ class Rules final : public Observer {
   Reporter& reporter_;
   Tracker tracker_;
   std::string unknown_function_;
+  uint64_t conflicts_reported_ = 0;
 };
 
 }  // namespace clsan

@@ -30,8 +30,8 @@ std::string NameQueue(const Queue& queue) {
 }
 
 bool CanBlock(absl::string_view function) {
-  for (const char* prefix :
-       {"clEnqueueRead", "clEnqueueWrite", "clEnqueueMap", "clEnqueueSVMMap", "clEnqueueSVMMemcpy"}) {
+  for (const char* prefix : {"clEnqueueRead", "clEnqueueWrite", "clEnqueueMap", "clEnqueueSVMMap",
+                             "clEnqueueSVMMemcpy"}) {
     if (absl::StartsWith(function, prefix)) return true;
   }
   return false;
@@ -63,7 +63,8 @@ std::string Introduce(const Object& object) {
                 Name(*memory.root), ", ");
     }
   }
-  return StrCat(text, object.adopted ? "first seen at " : "created at ", At(object.created.stack), ")");
+  return StrCat(text, object.adopted ? "first seen at " : "created at ", At(object.created.stack),
+                ")");
 }
 
 std::string Name(const Command& command) {
@@ -84,9 +85,9 @@ std::string NameAddress(uint64_t address) { return StrCat("0x", absl::Hex(addres
 
 std::string NameBytes(const Memory& memory, const Region& region) {
   const Range hull = region.hull();
-  const std::string rows =
-      region.contiguous() ? ""
-                          : StrCat(region.row_count(), " rows of ", region.row_size(), " bytes in ");
+  const std::string rows = region.contiguous() ? ""
+                                               : StrCat(region.row_count(), " rows of ",
+                                                        region.row_size(), " bytes in ");
   if (memory.type == MemoryType::kHost) {
     return StrCat(rows, hull.size(), " bytes of host memory at ", NameAddress(hull.begin));
   }
@@ -111,7 +112,10 @@ Site SiteOf(const Access& access, std::string intro) {
   if (access.basis < Basis::kMeasured) {
     StrAppend(&detail, access.write ? "may write " : "may read ", Introduce(*access.memory));
   } else {
-    StrAppend(&detail, access.write ? "writes " : "reads ",
+    StrAppend(&detail,
+              access.unmaps  ? "takes away "
+              : access.write ? "writes "
+                             : "reads ",
               access.basis == Basis::kMeasured ? "within " : "",
               NameBytes(*access.memory, access.region));
   }
@@ -132,7 +136,8 @@ std::string WhyNoWait(const SyncAttempt& attempt, const Command& command) {
     case SyncAttempt::Kind::kBarrier:
       return StrCat(call, " orders commands in its own queue; it does not make the host wait");
     case SyncAttempt::Kind::kMarker:
-      return StrCat(call, " only yields an event; it holds back neither the host nor later commands");
+      return StrCat(call,
+                    " only yields an event; it holds back neither the host nor later commands");
     case SyncAttempt::Kind::kPoll:
       return StrCat(call, " did not find ", target, " complete");
     case SyncAttempt::Kind::kEventWait:

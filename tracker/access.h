@@ -37,6 +37,7 @@ struct Access {
   Ref<Memory> memory;
   Region region;  // In the root allocation; addresses, for the host's memory.
   bool write = false;
+  bool unmaps = false;  // It takes host addresses away. Only earlier accesses can conflict with it.
   Basis basis = Basis::kExact;
   int16_t argument = -1;  // Of a kernel.
   Ref<const Mapping> mapping;

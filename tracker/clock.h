@@ -29,7 +29,7 @@ struct Chain : Counted {
   // For a gate.
   uint64_t event_number = 0;
   StackId event_created = StackId::kNone;
-  bool awaited = false;
+  uint64_t waiters = 0;  // The commands that have it in their wait lists.
 
   const Chain& Trunk() const { return trunk ? *trunk : *this; }
   bool IsClosedGate() const { return event_number != 0 && done == 0; }

@@ -31,7 +31,7 @@ void Queue::Append(Command& command, Ordering ordering, absl::Span<const Command
   } else {
     for (const Command* wait : waits) {
       wait->AddTo(command.after);
-      wait->position.chain->awaited = true;
+      ++wait->position.chain->waiters;
       NoteUnflushed(*wait, command);
     }
     foreign.Add(command.after);

@@ -102,6 +102,7 @@ void History::Add(const Access& access, std::vector<Access>& rivals) {
     if (!lane->Precedes(*access.command)) lane->FindRivalsOf(access, rivals);
     return Visit::kKeep;
   });
+  if (access.unmaps) return;
   if (own == nullptr) {
     lanes_.Sweep([](const std::unique_ptr<Lane>& lane) { return lane->IsDone(); });
     auto lane = std::make_unique<Lane>(Lane{.memory = memory, .queue = queue});

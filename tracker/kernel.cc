@@ -14,6 +14,7 @@ constexpr size_t kMaxLaunchers = 64;
 
 void Kernel::Set(uint32_t index, Argument::Kind kind, absl::Span<const char> value, uint64_t size,
                  Object* object, const ThreadCall& by, Observer& observer) {
+  shared |= by.thread != creator_thread;
   Argument& argument = arguments[index];
   if (argument.size != size || absl::MakeConstSpan(argument.bytes) != value) {
     for (const ThreadCall& launch : launching_) {

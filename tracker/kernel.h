@@ -69,10 +69,12 @@ struct Kernel : Object {
   void EndLaunch(uint32_t thread);
 
   std::string name;
-  std::vector<Parameter> parameters;
-  std::vector<Argument> arguments;        // As many as `parameters`.
+  std::vector<Argument> arguments;
+  std::vector<Parameter> parameters;      // As many, from the first launch on.
   std::vector<Ref<Memory>> indirect_svm;  // CL_KERNEL_EXEC_INFO_SVM_PTRS.
   uint32_t creator_thread = 0;
+  bool shared = false;  // Another thread has used it, or may be about to.
+  int launches_held_back = 0;
 
  private:
   absl::InlinedVector<ThreadCall, 1> launching_;

@@ -40,13 +40,14 @@ struct Memory : Object {
   bool IsSvm() const { return type == MemoryType::kCoarseSvm || type == MemoryType::kFineSvm; }
 
   // Whether queues and devices may freely use different bytes of it at once.
-  bool IsSharedBytewise() const { return type == MemoryType::kHost || type == MemoryType::kFineSvm; }
+  bool IsSharedBytewise() const {
+    return type == MemoryType::kHost || type == MemoryType::kFineSvm;
+  }
 
   MemoryType type = MemoryType::kOpaque;
   uint64_t flags = 0;  // cl_mem_flags.
-  bool kernels_only_read = false;
-  Ref<Memory> root;  // Null if this object is the allocation itself.
-  Range extent;      // In the root allocation.
+  Ref<Memory> root;    // Null if this object is the allocation itself.
+  Range extent;        // In the root allocation.
   ImageLayout image;
 
   // By the pointer that the program holds. One pointer may come back from several maps.

@@ -35,7 +35,7 @@ void Objects::Release(Object& object, const CallSite& call) {
   if (object.kind == ObjectKind::kEvent) {
     const auto& event = static_cast<const Event&>(object);
     const Chain& chain = *event.command->position.chain;
-    if (chain.IsClosedGate() && chain.awaited) observer_.OnGateAbandoned(event);
+    if (chain.IsClosedGate() && chain.waiters > 0) observer_.OnGateAbandoned(event);
   }
   if (!object.alive()) Bury(object);
 }
@@ -57,7 +57,8 @@ void Objects::Bury(Object& object) {
 
 void Objects::Forget(Table& table, const Object& object) {
   const auto entry = table.by_handle.find(object.handle);
-  if (entry != table.by_handle.end() && entry->second.get() == &object) table.by_handle.erase(entry);
+  if (entry != table.by_handle.end() && entry->second.get() == &object)
+    table.by_handle.erase(entry);
 }
 
 void Objects::ForgetDead() {

@@ -34,10 +34,20 @@ class Objects {
     return found == by_handle.end() ? nullptr : found->second.get();
   }
 
-  template <typename T>
-  T* FindAlive(const void* handle) const {
-    Object* object = Find(T::kKind, handle);
-    return object != nullptr && object->alive() ? static_cast<T*>(object) : nullptr;
+  Object* FindAlive(ObjectKind kind, const void* handle) const {
+    Object* object = Find(kind, handle);
+    return object != nullptr && object->alive() ? object : nullptr;
+  }
+
+  // The remembered dead object that `matches` and died last, or null.
+  template <typename Predicate>
+  const Object* FindDead(ObjectKind kind, Predicate matches) const {
+    const Table& table = tables_[static_cast<int>(kind)];
+    for (size_t age = 1; age <= table.dead.size(); ++age) {
+      const Object& object = *table.dead[(table.deaths - age) % table.dead.size()];
+      if (matches(object)) return &object;
+    }
+    return nullptr;
   }
 
   void Retain(Object& object, StackId stack);

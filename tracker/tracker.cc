@@ -78,6 +78,7 @@ Ref<Command> Tracker::Submit(Description& description) {
 void Tracker::Cancel(Description& description, Command& command) {
   command.failed = true;
   command.awaits_footprints = false;
+  for (const Command* wait : description.waits) --wait->position.chain->waiters;
   Queue& queue = *description.queue;
   if (description.previous_clocks && queue.trunk->tip == command.position.tick) {
     std::tie(queue.foreign, queue.barrier) = std::move(*description.previous_clocks);

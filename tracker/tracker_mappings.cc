@@ -48,7 +48,8 @@ Mapping* Tracker::FindMapping(const Description& unmap, Memory& memory, uint64_t
   Mapping* best = nullptr;
   const auto [first, last] = memory.open_mappings.equal_range(pointer);
   for (auto entry = first; entry != last; ++entry) {
-    if (best == nullptr || likelihood(*entry->second) > likelihood(*best)) best = entry->second.get();
+    if (best == nullptr || likelihood(*entry->second) > likelihood(*best))
+      best = entry->second.get();
   }
   if (best == nullptr) observer_.OnUnmatchedUnmap(memory, pointer, unmap.by.call);
   return best;
@@ -62,6 +63,13 @@ void Tracker::Close(Mapping& mapping, const Command& unmap) {
     observer_.OnUnmapBeforeMap(mapping);
   }
   Unlist(mapping);
+
+  // Transfers must be done with the pointer, unless something else keeps it valid.
+  const Region addresses = mapping.host.Shifted(mapping.pointer - mapping.host.hull().begin);
+  if (mapping.memory->Root().backing.empty() && MappingAt(addresses.hull()) == nullptr) {
+    Record(
+        {.command = &unmap, .memory = host_, .region = addresses, .write = true, .unmaps = true});
+  }
 }
 
 const Mapping* Tracker::MappingAt(Range addresses) {

@@ -1,0 +1,126 @@
+#include "layer/enqueue.h"
+
+#include "absl/strings/str_cat.h"
+#include "layer/objects.h"
+#include "layer/waits.h"
+#include "rules/wording.h"
+
+namespace clsan {
+namespace {
+
+// The queue, which an extension may have made out of sight. May release the lock.
+Queue* FindQueue(Call& call, cl_command_queue handle) {
+  if (handle == nullptr) return nullptr;
+  if (Object* known = call.tracker().objects().Find(Queue::kKind, handle)) {
+    return known->alive() ? static_cast<Queue*>(known) : nullptr;
+  }
+  Queue* queue = RegisterQueue(call, handle);
+  if (queue != nullptr) queue->adopted = true;
+  return queue;
+}
+
+}  // namespace
+
+Enqueue::Enqueue(Call& call, cl_command_queue queue) : call_(call) {
+  const bool looked_up = call.function().types[0] == Type::kQueue && call.object(0) != nullptr;
+  queue_ = looked_up ? call.object<Queue>(0) : FindQueue(call, queue);
+  description_.queue = queue_.get();
+  description_.by = call.by();
+  for (cl_event event : call.wait_list()) {
+    Ref<const Command> command = CommandOf(call, event);
+    if (!command) continue;
+    description_.waits.push_back(command.get());
+    waits_.push_back(std::move(command));
+  }
+}
+
+Memory* Enqueue::memory(int index) const {
+  Memory* memory = call_.object<Memory>(index);
+  return memory != nullptr && memory->type != MemoryType::kOpaque ? memory : nullptr;
+}
+
+Region Enqueue::Locate(const Memory& memory, const Region& region) {
+  if (region.hull().end <= memory.extent.size()) return region.Shifted(memory.extent.begin);
+  call_.Blame(memory.type == MemoryType::kImage
+                  ? absl::StrCat("origin and region reach outside ", Introduce(memory))
+                  : absl::StrCat("bytes ", region.hull().begin, "..", region.hull().end,
+                                 " reach past the ", memory.extent.size(), " bytes of ",
+                                 Introduce(memory)));
+  return {};
+}
+
+void Enqueue::Add(Mode mode, Memory* memory, const Region& region) {
+  if (memory == nullptr) return;
+  const Region located = Locate(*memory, region);
+  if (located.empty()) return;
+  description_.accesses.push_back({.memory = memory, .region = located, .write = mode});
+}
+
+void Enqueue::AddWhole(Mode mode, Memory& memory, Basis basis, int argument) {
+  if (memory.type == MemoryType::kOpaque) return;
+  description_.accesses.push_back({.memory = &memory,
+                                   .region = memory.extent,
+                                   .write = mode,
+                                   .basis = basis,
+                                   .argument = static_cast<int16_t>(argument)});
+}
+
+void Enqueue::AddPointer(Mode mode, int index, const Region& layout) {
+  const Word pointer = call_.argument<Word>(index);
+  if (pointer == 0) call_.Blame("the host pointer is NULL");
+  if (pointer == 0 || layout.empty()) return;
+  Tracker& tracker = call_.tracker();
+  const Region addresses = layout.Shifted(pointer);
+  Memory* backed = tracker.FindBacked(addresses.hull());
+  if (backed != nullptr && tracker.MappingAt(addresses.hull()) == nullptr) {
+    Add(mode, backed, addresses.Shifted(-backed->backing.begin));
+  } else {
+    Add(mode, &tracker.host(), addresses);
+  }
+}
+
+void Enqueue::Submit() {
+  if (!queue_ || command_) return;
+  call_.layer().reporter.Count(Counter::kCommands);
+  command_ = call_.tracker().Submit(description_);
+}
+
+template <typename Forward>
+bool Enqueue::RunWith(Forward forward) {
+  if (!queue_) return forward();
+  Tracker& tracker = call_.tracker();
+  Submit();
+
+  bool accepted;
+  if (description_.blocking) {
+    Clock target;
+    command_->AddTo(target);
+    target.Normalize();
+    queue_->Flush();
+    accepted = Wait(call_, target, forward);
+    tracker.NoteSyncAttempt(SyncAttempt::Kind::kBlocking, call_.site(), queue_.get());
+  } else {
+    accepted = forward();
+  }
+  if (!accepted) {
+    tracker.Cancel(description_, *command_);
+    return false;
+  }
+
+  const int event_out = call_.function().event_out;
+  if (const auto* event = event_out >= 0 ? call_.argument<cl_event*>(event_out) : nullptr) {
+    tracker.objects().Add<Event>(Event::kKind, *event, call_.site(), queue_.get()).command =
+        command_.get();
+  }
+  return true;
+}
+
+bool Enqueue::Run() {
+  return RunWith([this] { return call_.Forward(); });
+}
+
+bool Enqueue::Run(absl::FunctionRef<Word()> instead) {
+  return RunWith([&] { return call_.Forward(instead); });
+}
+
+}  // namespace clsan

@@ -1,0 +1,62 @@
+// The path that every kind of command takes: describe it, submit it, forward it.
+#ifndef CLSAN_LAYER_ENQUEUE_H_
+#define CLSAN_LAYER_ENQUEUE_H_
+
+#include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
+#include "layer/call.h"
+
+namespace clsan {
+
+enum Mode : bool { kRead = false, kWrite = true };
+
+// Takes the queue, the wait list and the event from the call; the hook adds the accesses.
+class Enqueue {
+ public:
+  explicit Enqueue(Call& call) : Enqueue(call, call.argument<cl_command_queue>(0)) {}
+  Enqueue(Call& call, cl_command_queue queue);
+
+  Description& description() { return description_; }
+
+  // The command, from the time that Run() has submitted it. Null if its queue is unknown.
+  const Ref<Command>& command() const { return command_; }
+
+  // The memory object in the call's argument `index`, if it is alive and its layout is known.
+  Memory* memory(int index) const;
+
+  // `region` in the root allocation, given offsets in `memory`. Empty if it lies outside.
+  Region Locate(const Memory& memory, const Region& region);
+
+  // The command uses `region` of `memory`, which may be null.
+  void Add(Mode mode, Memory* memory, const Region& region);
+
+  // The command may use any part of `memory`.
+  void AddWhole(Mode mode, Memory& memory, Basis basis, int argument = -1);
+
+  // The command uses `layout`, counted from the pointer in the call's argument `index`. That may be
+  // the program's own memory, a mapping or SVM.
+  void AddPointer(Mode mode, int index, const Region& layout);
+
+  void Blocks(cl_bool blocking) { description_.blocking = blocking != CL_FALSE; }
+
+  // Tells the tracker of the command, for a hook that must act between that and Run().
+  void Submit();
+
+  // Returns whether the driver accepted the command. `instead` enqueues it in place of the call.
+  bool Run();
+  bool Run(absl::FunctionRef<Word()> instead);
+
+ private:
+  template <typename Forward>
+  bool RunWith(Forward forward);
+
+  Call& call_;
+  Description description_;
+  Ref<Queue> queue_;
+  Ref<Command> command_;
+  absl::InlinedVector<Ref<const Command>, 4> waits_;
+};
+
+}  // namespace clsan
+
+#endif  // CLSAN_LAYER_ENQUEUE_H_

@@ -1,0 +1,9 @@
+{
+  global:
+    clGetLayerInfo;
+    clInitLayer;
+    clInitLayerWithProperties;
+    clDeinitLayer;
+  local:
+    *;
+};

@@ -1,0 +1,25 @@
+// Connects launches to what is known, and what can be measured, about their kernels.
+#ifndef CLSAN_LAYER_KERNEL_CHECKS_H_
+#define CLSAN_LAYER_KERNEL_CHECKS_H_
+
+#include "layer/enqueue.h"
+
+namespace clsan {
+
+// As given to clEnqueueNDRangeKernel.
+struct Geometry {
+  cl_uint dimensions;
+  const size_t* offset;
+  const size_t* global;
+  const size_t* local;
+};
+
+// Fills in `kernel.parameters`, before the launch is described. May release the lock.
+void PrepareKernel(Call& call, Kernel& kernel, Enqueue& enqueue);
+
+// Runs the described launch. Returns whether the driver accepted it.
+bool RunKernel(Call& call, Kernel& kernel, const Geometry& range, Enqueue& enqueue);
+
+}  // namespace clsan
+
+#endif  // CLSAN_LAYER_KERNEL_CHECKS_H_

@@ -1,0 +1,70 @@
+#include "layer/layer.h"
+
+#include <cxxabi.h>
+#include <pthread.h>
+
+#include <atomic>
+
+#include "layer/hooks.h"
+
+namespace clsan {
+namespace {
+
+constinit thread_local uint32_t this_thread = 0;
+bool started = false;
+
+void AfterForkInChild() {
+  Layer& layer = Layer::Get();
+  layer.tracker.objects().DisownAll();
+  layer.watchdog.ForgetWaits();
+  layer.threads_in_driver = 0;
+  layer.mutex.unlock();
+}
+
+// Other libraries may still release objects in their destructors. An exit handler registered from
+// here, and tied to no library, runs after all of them.
+[[gnu::destructor]] void ScheduleFinish() {
+  if (started) abi::__cxa_atexit([](void*) { Layer::Get().Finish(); }, nullptr, nullptr);
+}
+
+}  // namespace
+
+uint32_t ThisThread() {
+  static constinit std::atomic<uint32_t> threads = 0;
+  if (this_thread == 0) this_thread = ++threads;
+  return this_thread;
+}
+
+Layer& Layer::Start() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    instance_ = new Layer;
+    InstallHooks();
+    // Handlers that were registered later run earlier before a fork. The layer's lock is taken
+    // before the stack depot's and the reporter's, so it must be registered after theirs.
+    InternStack({1});
+    pthread_atfork([] { Get().mutex.lock(); }, [] { Get().mutex.unlock(); }, AfterForkInChild);
+    started = true;
+  });
+  return Get();
+}
+
+void Layer::GiveUp() {
+  checking = false;
+  try {
+    reporter.Unchecked("the rest of the run", "clsan ran out of memory");
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the program must go on.
+  }
+}
+
+void Layer::Finish() {
+  std::lock_guard lock(mutex);
+  watchdog.WithdrawFindings();
+  if (checking && tracker.Finish() > 0) {
+    reporter.Unchecked("some pairs of commands",
+                       "too many were waiting for a user event or a footprint");
+  }
+  reporter.Finish();
+}
+
+}  // namespace clsan

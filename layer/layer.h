@@ -1,0 +1,52 @@
+// The layer's state, shared by all threads.
+#ifndef CLSAN_LAYER_LAYER_H_
+#define CLSAN_LAYER_LAYER_H_
+
+#include <CL/cl_icd.h>
+
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "layer/watchdog.h"
+#include "report/process_reporter.h"
+#include "rules/rules.h"
+#include "tracker/tracker.h"
+
+namespace clsan {
+
+// This thread's number, from 1.
+uint32_t ThisThread();
+
+// Never destroyed: the program's destructors and the driver's callbacks still arrive during exit.
+struct Layer {
+  // Makes the layer, on the first call.
+  static Layer& Start();
+  static Layer& Get() { return *instance_; }
+
+  // After an allocation has failed halfway through an update, the model cannot be trusted. From
+  // then on calls are only forwarded.
+  void GiveUp();
+
+  // Reports what is left over, at the very end of the process.
+  void Finish();
+
+  ProcessReporter& reporter = ProcessReporter::Start();
+  cl_icd_dispatch driver = {};  // The next layer, or the loader.
+
+  std::mutex mutex;  // Guards all that follows.
+  bool checking = true;
+  int threads_in_driver = 0;
+  Rules rules{reporter};
+  Tracker& tracker = rules.tracker();
+  Watchdog watchdog{*this};
+  std::vector<cl_device_id> devices;  // Root devices, in the order of their numbers.
+  bool has_system_svm = false;        // Some device accepts any host pointer as SVM.
+
+ private:
+  static inline Layer* instance_ = nullptr;
+};
+
+}  // namespace clsan
+
+#endif  // CLSAN_LAYER_LAYER_H_

@@ -1,0 +1,129 @@
+// Hooks for allocating, copying, filling and freeing SVM.
+#include "layer/svm.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "layer/enqueue.h"
+#include "layer/hooks.h"
+
+namespace clsan {
+namespace {
+
+bool HasSystemSvm(const cl_icd_dispatch& driver, cl_context context) {
+  std::vector<cl_device_id> devices(
+      Ask<cl_uint>(driver.clGetContextInfo, context, CL_CONTEXT_NUM_DEVICES));
+  driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, devices.size() * sizeof(cl_device_id),
+                          devices.data(), nullptr);
+  return std::any_of(devices.begin(), devices.end(), [&](cl_device_id device) {
+    return (Ask<cl_device_svm_capabilities>(driver.clGetDeviceInfo, device,
+                                            CL_DEVICE_SVM_CAPABILITIES) &
+            CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
+  });
+}
+
+void Allocate(Call& call, cl_context context, cl_svm_mem_flags flags, size_t size) {
+  const Ref<Object> parent = call.object(0);
+  call.Forward();
+  const Word pointer = call.result<Word>();
+  if (pointer == 0 || size == 0) return;
+  call.layer().has_system_svm |=
+      call.Unlocked([&] { return HasSystemSvm(call.driver(), context); });
+  Memory& block = call.tracker().objects().Add<Memory>(ObjectKind::kSvm, call.result<void*>(),
+                                                       call.site(), parent.get());
+  block.type =
+      (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0 ? MemoryType::kFineSvm : MemoryType::kCoarseSvm;
+  block.flags = flags;
+  block.extent = {0, size};
+  call.tracker().SetBacking(block, {pointer, pointer + size});
+}
+
+// The block that starts at `pointer`, for freeing it. Reports a second free.
+Memory* UseBlockStart(Call& call, const void* pointer) {
+  Object* block = call.tracker().objects().Find(ObjectKind::kSvm, pointer);
+  if (block == nullptr || block->references > 0) return static_cast<Memory*>(block);
+  call.layer().rules.OnStaleUse({.object = *block, .call = call.site(), .is_release = true});
+  call.MarkExplained();
+  return nullptr;
+}
+
+void Free(Call& call, cl_context, const void* pointer) {
+  if (Memory* block = UseBlockStart(call, pointer))
+    call.tracker().objects().Release(*block, call.site());
+}
+
+void EnqueueFree(Call& call, cl_command_queue, cl_uint count, const void* const* pointers,
+                 void* callback) {
+  Enqueue enqueue(call);
+  std::vector<Ref<Memory>> blocks;
+  // A callback does the freeing itself, through clSVMFree if the pointer is a block's.
+  for (const void* pointer : absl::MakeSpan(pointers, pointers == nullptr ? 0 : count)) {
+    Memory* block = callback == nullptr ? UseBlockStart(call, pointer) : nullptr;
+    if (block == nullptr) continue;
+    enqueue.AddWhole(kWrite, *block, Basis::kExact);
+    blocks.emplace_back(block);
+  }
+  enqueue.Submit();
+  // The addresses may be handed out again before the call returns.
+  for (const Ref<Memory>& block : blocks) call.tracker().objects().Release(*block, call.site());
+  enqueue.Run();
+}
+
+void Copy(Call& call, cl_command_queue, cl_bool blocking, void*, const void*, size_t size) {
+  Enqueue enqueue(call);
+  enqueue.Blocks(blocking);
+  enqueue.AddPointer(kRead, 3, Region::Run(0, size));
+  enqueue.AddPointer(kWrite, 2, Region::Run(0, size));
+  enqueue.Run();
+}
+
+void Fill(Call& call, cl_command_queue, Word pointer, const void*, size_t, size_t size) {
+  Enqueue enqueue(call);
+  if (Memory* block = UseSvm(call, pointer)) {
+    enqueue.Add(kWrite, block, Region::Run(pointer - block->backing.begin, size));
+  }
+  enqueue.Run();
+}
+
+void Migrate(Call& call, cl_command_queue, cl_uint count, const Word* pointers, const size_t* sizes,
+             cl_mem_migration_flags flags) {
+  Enqueue enqueue(call);
+  const Mode mode = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0 ? kWrite : kRead;
+  for (cl_uint i = 0; pointers != nullptr && i < count; ++i) {
+    Memory* block = UseSvm(call, pointers[i]);
+    if (block == nullptr) continue;
+    const bool whole = sizes == nullptr || sizes[i] == 0;
+    enqueue.Add(mode, block,
+                whole ? block->extent : Region::Run(pointers[i] - block->backing.begin, sizes[i]));
+  }
+  enqueue.Run();
+}
+
+}  // namespace
+
+Memory* UseSvm(Call& call, Word pointer) {
+  if (pointer == 0) return nullptr;
+  Memory* block = call.tracker().FindBacked({pointer, pointer + 1});
+  if (block != nullptr) return block->IsSvm() ? block : nullptr;
+  if (call.layer().has_system_svm) return nullptr;  // The address may have been reused by malloc.
+  const Object* freed =
+      call.tracker().objects().FindDead(ObjectKind::kSvm, [&](const Object& dead) {
+        return static_cast<const Memory&>(dead).backing.Contains(pointer);
+      });
+  if (freed != nullptr) {
+    call.layer().rules.OnStaleUse({.object = *freed, .call = call.site()});
+    call.MarkExplained();
+  }
+  return nullptr;
+}
+
+void HookSvm() {
+  Hook<Allocate>(Api::clSVMAlloc);
+  Hook<Free>(Api::clSVMFree);
+  Hook<EnqueueFree>(Api::clEnqueueSVMFree);
+  Hook<Copy>(Api::clEnqueueSVMMemcpy);
+  Hook<Fill>(Api::clEnqueueSVMMemFill);
+  Hook<Migrate>(Api::clEnqueueSVMMigrateMem);
+}
+
+}  // namespace clsan

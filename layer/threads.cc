@@ -1,0 +1,149 @@
+#include "layer/threads.h"
+
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+
+namespace clsan {
+namespace {
+
+constinit std::array<std::atomic<const void*>, 8> driver_libraries;
+
+void* RunOwnThread(void* work) {
+  pthread_setname_np(pthread_self(), "clsan");
+  (*std::unique_ptr<std::function<void()>>(static_cast<std::function<void()>*>(work)))();
+  return nullptr;
+}
+
+Dl_info LibraryAt(const void* address) {
+  Dl_info library = {};
+  dladdr(address, &library);
+  return library;
+}
+
+// glibc keeps a thread's start routine in its descriptor, near the robust futex list, whose address
+// the kernel tells. The distance is learnt from a thread whose routine is known.
+using Descriptor = std::array<const void*, 128>;
+
+Descriptor ReadDescriptor(pid_t thread) {
+  Descriptor words = {};
+  iovec local = {words.data(), sizeof words};
+  iovec remote = local;
+  size_t size;
+  if (syscall(SYS_get_robust_list, thread, &remote.iov_base, &size) == 0) {
+    process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
+  }
+  return words;
+}
+
+void* FindStartRoutine(void* /*unused*/) {
+  const Descriptor words = ReadDescriptor(0);
+  const auto* routine = reinterpret_cast<const void*>(FindStartRoutine);
+  return reinterpret_cast<void*>(std::find(words.begin(), words.end(), routine) - words.begin());
+}
+
+const void* StartRoutineOf(pid_t thread) {
+  static const size_t index = [] {
+    pthread_t probe;
+    void* found = reinterpret_cast<void*>(Descriptor().size());
+    if (pthread_create(&probe, nullptr, FindStartRoutine, nullptr) == 0)
+      pthread_join(probe, &found);
+    return reinterpret_cast<size_t>(found);
+  }();
+  return index < Descriptor().size() ? ReadDescriptor(thread)[index] : nullptr;
+}
+
+bool IsDriverLibrary(const Dl_info& library) {
+  if (library.dli_fbase == nullptr) return false;
+  // PoCL and NVIDIA start their threads in companion libraries.
+  return std::find(driver_libraries.begin(), driver_libraries.end(), library.dli_fbase) !=
+             driver_libraries.end() ||
+         absl::StrContains(library.dli_fname, "libpocl") ||
+         absl::StrContains(library.dli_fname, "libcuda.so");
+}
+
+std::string TaskFile(pid_t thread, const char* name) {
+  return absl::StrCat("/proc/self/task/", thread, "/", name);
+}
+
+}  // namespace
+
+bool StartOwnThread(std::function<void()> work) {
+  auto state = std::make_unique<std::function<void()>>(std::move(work));
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  sigdelset(&all, SIGSEGV);  // A blocked fault kills the process without running any handler.
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  pthread_t thread;
+  const bool started = pthread_create(&thread, nullptr, RunOwnThread, state.get()) == 0;
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (!started) return false;
+  std::ignore = state.release();
+  pthread_detach(thread);
+  return true;
+}
+
+void NoteDriverOf(const void* handle) {
+  const cl_icd_dispatch* table = *static_cast<const cl_icd_dispatch* const*>(handle);
+  const void* library = LibraryAt(reinterpret_cast<const void*>(table->clGetDeviceInfo)).dli_fbase;
+  for (std::atomic<const void*>& slot : driver_libraries) {
+    const void* known = nullptr;
+    if (slot.compare_exchange_strong(known, library) || known == library) return;
+  }
+}
+
+std::vector<pid_t> ProgramThreads() {
+  std::vector<pid_t> threads;
+  std::error_code error;
+  for (std::filesystem::directory_iterator task("/proc/self/task", error), end;
+       !error && task != end; task.increment(error)) {
+    pid_t thread;
+    if (!absl::SimpleAtoi(task->path().filename().string(), &thread)) continue;
+    const void* routine = thread == getpid() ? nullptr : StartRoutineOf(thread);
+    const bool is_own = routine == RunOwnThread || routine == FindStartRoutine;
+    if (!is_own && !IsDriverLibrary(LibraryAt(routine))) threads.push_back(thread);
+  }
+  return threads;
+}
+
+bool WaitsForAnotherThread(pid_t thread) {
+  std::ifstream file(TaskFile(thread, "syscall"));
+  int64_t call = 0;
+  uint64_t address = 0;
+  uint64_t operation = 0;
+  uint64_t value = 0;
+  uint64_t timeout = 0;
+  file >> call >> std::hex >> address >> operation >> value >> timeout;
+  if (!file || call != SYS_futex || timeout != 0) return false;
+  const bool joins = access(TaskFile(static_cast<pid_t>(value), "").c_str(), F_OK) == 0;
+  return (operation & FUTEX_PRIVATE_FLAG) != 0 || joins;
+}
+
+bool HasOtherRunnableProgramThread() {
+  const std::vector<pid_t> threads = ProgramThreads();
+  return std::any_of(threads.begin(), threads.end(), [](pid_t thread) {
+    std::string stat;
+    std::getline(std::ifstream(TaskFile(thread, "stat")), stat);
+    return thread != gettid() && absl::StrContains(stat, ") R ");
+  });
+}
+
+}  // namespace clsan
