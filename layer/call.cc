@@ -99,7 +99,7 @@ std::string Call::Print(int index) const {
 }
 
 void Call::ReportFailure() {
-  FailedCall failure{.call = site(), .code = error_, .fault = std::move(fault_)};
+  FailedCall failure{.call = site(), .code = error_, .fault = fault_ ? *fault_ : ""};
   int index = 0;
   for (absl::string_view name : absl::StrSplit(function_.parameter_names, ' ', absl::SkipEmpty())) {
     if (index != function_.error_out)

@@ -3,6 +3,7 @@
 #define CLSAN_LAYER_CALL_H_
 
 #include <array>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -85,7 +86,7 @@ class Call {
 
   // If the call fails, says what exactly was wrong with it.
   void Blame(std::string fault) {
-    if (fault_.empty()) fault_ = std::move(fault);
+    if (!fault_) fault_ = std::make_unique<std::string>(std::move(fault));
   }
 
   // If the call fails, another finding has already said why.
@@ -115,7 +116,7 @@ class Call {
   cl_int error_ = CL_SUCCESS;
   bool forwarded_ = false;
   bool explained_ = false;
-  std::string fault_;
+  std::unique_ptr<std::string> fault_;
 };
 
 // Calls `kHook(call, arguments...)` with as many of the call's arguments as it takes.

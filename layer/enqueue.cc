@@ -93,11 +93,8 @@ bool Enqueue::RunWith(Forward forward) {
 
   bool accepted;
   if (description_.blocking) {
-    Clock target;
-    command_->AddTo(target);
-    target.Normalize();
     queue_->Flush();
-    accepted = Wait(call_, target, forward);
+    accepted = Wait(call_, command_->Through(), forward);
     tracker.NoteSyncAttempt(SyncAttempt::Kind::kBlocking, call_.site(), queue_.get());
   } else {
     accepted = forward();

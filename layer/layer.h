@@ -11,6 +11,7 @@
 #include "layer/watchdog.h"
 #include "report/process_reporter.h"
 #include "rules/rules.h"
+#include "support/lock.h"
 #include "tracker/tracker.h"
 
 namespace clsan {
@@ -34,7 +35,7 @@ struct Layer {
   ProcessReporter& reporter = ProcessReporter::Start();
   cl_icd_dispatch driver = {};  // The next layer, or the loader.
 
-  std::mutex mutex;  // Guards all that follows.
+  Lock mutex;  // Guards all that follows.
   bool checking = true;
   int threads_in_driver = 0;
   Rules rules{reporter};

@@ -12,12 +12,6 @@ namespace {
 
 using Attempt = SyncAttempt::Kind;
 
-Clock Through(const Command& command) {
-  Clock clock;
-  command.AddTo(clock);
-  return clock;
-}
-
 // Every way of learning of a completion ends here, before the program gets to act on it.
 void SawComplete(Layer&, const Clock& clock) { clock.MarkDone(); }
 
@@ -56,7 +50,7 @@ void GetEventInfo(Call& call, cl_event event, cl_event_info key, size_t, const c
   const Ref<const Command> command = known != nullptr ? known->command : CommandOf(call, event);
   if (!call.Forward() || !command) return;
   if (*status <= CL_COMPLETE) {
-    SawComplete(call.layer(), Through(*command));
+    SawComplete(call.layer(), command->Through());
   } else {
     call.tracker().NoteSyncAttempt(Attempt::kPoll, call.site(), command->queue.get());
   }
@@ -82,7 +76,7 @@ void RunCallback(cl_event event, cl_int status, void* state) {
   Layer& layer = Layer::Get();
   if (kOnCompletion) {
     std::lock_guard lock(layer.mutex);
-    SawComplete(layer, Through(*callback->command));
+    SawComplete(layer, callback->command->Through());
   }
   callback->function(event, status, callback->user_data);
   std::lock_guard lock(layer.mutex);

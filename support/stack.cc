@@ -70,7 +70,13 @@ _Unwind_Reason_Code RecordFrame(_Unwind_Context* context, void* state) {
 class KnownStacks {
  public:
   [[gnu::no_sanitize_address]] StackId Find(const uintptr_t* slot) {
-    const Node* node = Child(nullptr, reinterpret_cast<uintptr_t>(slot) ^ (*slot << 16));
+    const uintptr_t key = RootKey(slot);
+    auto& [cached_key, root] = roots_[(key * 0x9e3779b97f4a7c15) >> 56];
+    if (cached_key != key || root == nullptr) {
+      cached_key = key;
+      root = Child(nullptr, key);
+    }
+    const Node* node = root;
     while (node != nullptr && node->next_slot != nullptr) {
       const uintptr_t address = *node->next_slot;
       if (address != node->last_address) {
@@ -86,8 +92,7 @@ class KnownStacks {
     if (nodes_.size() > kMaxNodes) *this = {};
     Node* node = nullptr;
     for (int i = 0; i < unwind.depth; ++i) {
-      uintptr_t key = unwind.addresses[i];
-      if (i == 0) key = reinterpret_cast<uintptr_t>(unwind.slots[0]) ^ (key << 16);
+      const uintptr_t key = i == 0 ? RootKey(unwind.slots[0]) : unwind.addresses[i];
       Node*& child = children_[{node, key}];
       if (child == nullptr) child = &nodes_.emplace_back();
       node = child;
@@ -106,11 +111,16 @@ class KnownStacks {
     StackId stack = StackId::kNone;
   };
 
+  [[gnu::no_sanitize_address]] static uintptr_t RootKey(const uintptr_t* slot) {
+    return reinterpret_cast<uintptr_t>(slot) ^ (*slot << 16);
+  }
+
   const Node* Child(const Node* parent, uintptr_t key) const {
     auto child = children_.find({parent, key});
     return child == children_.end() ? nullptr : child->second;
   }
 
+  std::array<std::pair<uintptr_t, const Node*>, 256> roots_;  // A cache of `children_`.
   std::deque<Node> nodes_;
   absl::flat_hash_map<std::pair<const Node*, uintptr_t>, Node*> children_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 
 #include "absl/container/inlined_vector.h"
 #include "support/stack.h"
@@ -19,7 +20,7 @@ struct Queue;
 // an in-order queue all lie on it. Those of an out-of-order queue lie on *strands*, which follow
 // event dependencies and use the same ticks; only a marker or barrier for the whole queue lies on
 // the trunk. A user event is a chain with one tick, a *gate*.
-struct Chain : Counted {
+struct Chain : Counted, Recycled<Chain> {
   uint64_t tip = 0;
   uint64_t done = 0;  // The host has seen the chain complete this far.
 
@@ -57,8 +58,13 @@ class Clock {
   void Add(const Tick& tick) { ticks_.push_back(tick); }
   void Add(const Clock& other) { ticks_.insert(ticks_.end(), other.begin(), other.end()); }
 
-  // Drops the ticks that are done or implied by others, and those of `trunk`'s queue if given.
-  void Normalize(const Chain* trunk = nullptr);
+  // Drops the ticks that are done or implied by others.
+  void Normalize();
+
+  // These need no Normalize(), and are the quicker way to add a few ticks. The second leaves out
+  // the ticks of `trunk`'s queue.
+  void Merge(const Tick& tick);
+  void Merge(const Clock& other, const Chain* trunk = nullptr);
 
   void DropDone() {
     if (std::any_of(begin(), end(), [](const Tick& tick) { return tick.IsDone(); })) Normalize();
@@ -81,9 +87,19 @@ class Clock {
   const Tick* end() const { return ticks_.end(); }
 
  private:
-  uint64_t At(const Chain* chain) const;
+  // Where the tick of `chain` is, or belongs.
+  const Tick* Find(const Chain* chain) const {
+    return std::partition_point(begin(), end(), [chain](const Tick& tick) {
+      return std::less<const Chain*>()(tick.chain.get(), chain);
+    });
+  }
 
-  absl::InlinedVector<Tick, 2> ticks_;  // Sorted by chain.
+  uint64_t At(const Chain* chain) const {
+    const Tick* found = Find(chain);
+    return found != end() && found->chain.get() == chain ? found->tick : 0;
+  }
+
+  absl::InlinedVector<Tick, 3> ticks_;  // Sorted by chain.
 };
 
 }  // namespace clsan

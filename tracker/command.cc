@@ -26,16 +26,19 @@ Ref<Chain> StrandAfter(const Ref<Chain>& trunk, absl::Span<const Command* const>
 
 void Queue::Append(Command& command, Ordering ordering, absl::Span<const Command* const> waits) {
   command.queue = this;
-  if (waits.empty()) {
-    foreign.DropDone();
-  } else {
+  foreign.DropDone();
+  if (!waits.empty()) {
     for (const Command* wait : waits) {
-      wait->AddTo(command.after);
+      if (waits.size() > 1) {
+        wait->AddTo(command.after);
+      } else {
+        command.after = wait->Through();
+      }
       ++wait->position.chain->waiters;
       NoteUnflushed(*wait, command);
     }
-    foreign.Add(command.after);
-    foreign.Normalize(trunk.get());
+    if (waits.size() > 1) command.after.Normalize();
+    foreign.Merge(command.after, trunk.get());
   }
 
   const uint64_t tick = ++trunk->tip;
@@ -45,21 +48,15 @@ void Queue::Append(Command& command, Ordering ordering, absl::Span<const Command
   } else {
     command.position = {StrandAfter(trunk, waits), tick};
     command.position.chain->tip = tick;
-    command.after.Add(barrier);
-    command.after.Normalize();
+    command.after.Merge(barrier);
   }
 
-  if (!in_order && ordering == Ordering::kBarrier) {
-    barrier = {};
-    command.AddTo(barrier);
-    barrier.Normalize();
-  }
+  if (!in_order && ordering == Ordering::kBarrier) barrier = command.Through();
 }
 
 Clock Queue::Everything() const {
   Clock clock = foreign;
-  clock.Add(Tick{trunk, trunk->tip});
-  clock.Normalize();
+  clock.Merge(Tick{trunk, trunk->tip});
   return clock;
 }
 

@@ -57,7 +57,7 @@ struct Footprint {
   Range written;
 };
 
-struct Command : Counted {
+struct Command : Counted, Recycled<Command> {
   // Whether the host has seen it complete.
   bool IsDone() const { return failed || position.IsDone(); }
 
@@ -71,6 +71,13 @@ struct Command : Counted {
     clock.Add(position);
   }
 
+  Clock Through() const {
+    Clock clock;
+    clock.Merge(after);
+    clock.Merge(position);
+    return clock;
+  }
+
   uint64_t number = 0;  // Zero for a user event, or an event of unknown origin.
   CallSite call;
   Ref<Queue> queue;
@@ -82,11 +89,11 @@ struct Command : Counted {
   bool failed = false;  // The driver refused it.
 
   bool awaits_footprints = false;
-  uint64_t shape = 0;  // Equal for launches that are likely to touch the same bytes.
+  uint64_t shape = 0;                 // Equal for launches that are likely to touch the same bytes.
   std::vector<Footprint> footprints;  // By argument; empty unless measured.
 };
 
-struct Event : Object {
+struct Event : Object, Recycled<Event> {
   static constexpr ObjectKind kKind = ObjectKind::kEvent;
 
   Ref<const Command> command;

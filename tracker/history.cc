@@ -80,12 +80,18 @@ struct History::Lane {
 
   void Add(const Access& access) {
     RangeIndex<Access>& index = access.write ? writes : reads;
+    latest.tick = access.command->position.tick;
+    // A loop repeats one access, which can take its predecessor's place.
+    if (Access* newest = index.Newest(); newest != nullptr && newest->region == access.region &&
+                                         (newest->IsDone() || Supersedes(access, *newest))) {
+      *newest = access;
+      return;
+    }
     index.Recent(kEverywhere, [&](const Access& earlier) {
       return earlier.IsDone() || Supersedes(access, earlier) ? Visit::kErase : Visit::kKeep;
     });
     index.Sweep([](const Access& earlier) { return earlier.IsDone(); });
     index.Insert(access.region.hull(), access);
-    latest.tick = access.command->position.tick;
   }
 };
 

@@ -162,11 +162,7 @@ class RandomProgram : public Observer {
     for (const int node : nodes) graph_.AddEdge(node, now);
   }
 
-  void WaitFor(const ModelEvent& event) {
-    Clock clock;
-    event.command->AddTo(clock);
-    WaitFor(clock, {event.node});
-  }
+  void WaitFor(const ModelEvent& event) { WaitFor(event.command->Through(), {event.node}); }
 
   void OpenGate() {
     std::swap(Pick(closed_gates_), closed_gates_.back());

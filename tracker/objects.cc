@@ -5,7 +5,8 @@
 namespace clsan {
 namespace {
 
-constexpr size_t kRememberedDead = 1024;
+// Events come and go with every command, and a short memory of them stays in the cache.
+size_t RememberedDead(ObjectKind kind) { return kind == ObjectKind::kEvent ? 256 : 4096; }
 
 }  // namespace
 
@@ -48,8 +49,9 @@ void Objects::Unhold(Object& object) {
 void Objects::Bury(Object& object) {
   on_death_(object);
   Table& table = tables_[static_cast<int>(object.kind)];
-  if (table.dead.size() < kRememberedDead) table.dead.emplace_back();
-  Ref<Object>& slot = table.dead[table.deaths++ % kRememberedDead];
+  const size_t capacity = RememberedDead(object.kind);
+  if (table.dead.size() < capacity) table.dead.emplace_back();
+  Ref<Object>& slot = table.dead[table.deaths++ % capacity];
   if (slot) Forget(table, *slot);
   slot = &object;
   if (object.parent) Unhold(*object.parent);

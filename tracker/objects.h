@@ -3,6 +3,7 @@
 #define CLSAN_TRACKER_OBJECTS_H_
 
 #include <array>
+#include <bit>
 #include <functional>
 #include <vector>
 
@@ -76,8 +77,14 @@ class Objects {
   }
 
  private:
+  struct HandleHash {
+    size_t operator()(const void* handle) const {
+      return std::rotl(reinterpret_cast<uint64_t>(handle) * 0x9e3779b97f4a7c15, 32);
+    }
+  };
+
   struct Table {
-    absl::flat_hash_map<const void*, Ref<Object>> by_handle;
+    absl::flat_hash_map<const void*, Ref<Object>, HandleHash> by_handle;
     std::vector<Ref<Object>> dead;  // A ring.
     size_t deaths = 0;
     uint64_t created = 0;

@@ -36,6 +36,9 @@ class RangeIndex {
     recent_.push_back({range, std::move(value)});
   }
 
+  // The latest value inserted that is among the newest few, or null.
+  T* Newest() { return recent_.empty() ? nullptr : &recent_.back().value; }
+
   // Calls `visit(T&) -> Visit` for the values that overlap `query`, the newest few first.
   template <typename Visitor>
   void Overlapping(Range query, Visitor visit) {

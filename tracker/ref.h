@@ -2,6 +2,8 @@
 #ifndef CLSAN_TRACKER_REF_H_
 #define CLSAN_TRACKER_REF_H_
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 
@@ -18,6 +20,29 @@ class Counted {
   template <typename T>
   friend class Ref;
   mutable uint32_t owners_ = 0;
+};
+
+// For the objects that every command makes: reuses their memory, so that they neither go through
+// malloc nor disturb the heap that the driver is working in.
+template <typename T>
+class Recycled {
+ public:
+#ifndef __SANITIZE_ADDRESS__
+  static void* operator new(size_t size) {
+    return spare_count_ > 0 ? spare_[--spare_count_] : ::operator new(size);
+  }
+  static void operator delete(void* block) {
+    if (spare_count_ == spare_.size()) return ::operator delete(block);
+    spare_[spare_count_++] = block;
+  }
+#endif
+
+ private:
+  friend T;
+  Recycled() = default;
+
+  static inline std::array<void*, 2048> spare_;
+  static inline size_t spare_count_ = 0;
 };
 
 // Owns a Counted. `T` needs to be complete only where a Ref is made or followed.

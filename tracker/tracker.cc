@@ -54,8 +54,7 @@ Ref<Command> Tracker::Submit(Description& description) {
   recent_[commands_ % recent_.size()] = command.get();
 
   if (!description.waits.empty()) {
-    description.previous_clocks =
-        std::make_unique<std::pair<Clock, Clock>>(queue.foreign, queue.barrier);
+    description.previous_clocks.emplace(queue.foreign, queue.barrier);
   }
   queue.Append(*command, description.ordering, description.waits);
 

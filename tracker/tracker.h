@@ -4,7 +4,7 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -32,7 +32,7 @@ struct Description {
   Ref<Mapping> closes;  // From Tracker::FindMapping().
 
   // Set by Submit() for Cancel(): the queue's clocks before a wait list changed them.
-  std::unique_ptr<std::pair<Clock, Clock>> previous_clocks;
+  std::optional<std::pair<Clock, Clock>> previous_clocks;
 };
 
 // A call that a programmer may take for more synchronisation than it gives.
