@@ -100,7 +100,9 @@ absl::StatusOr<int> Spawn(std::vector<std::string> command, const Environment& e
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signals.Restore();
-    for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+    for (const auto& [name, value] : environment) {
+      value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
+    }
     execvp(arguments[0], arguments.data());
     error = errno;
     _exit(write(failure[1], &error, sizeof error) < 0);

@@ -12,7 +12,7 @@
 
 namespace clsan {
 
-// Variables to set on top of this process's own.
+// Variables to set on top of this process's own. An empty one is unset.
 using Environment = std::map<std::string, std::string>;
 
 struct Ending {

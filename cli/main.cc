@@ -7,11 +7,15 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "cli/commands.h"
+#include "cli/doctor.h"
 #include "cli/explain.h"
 #include "cli/outputs.h"
+#include "cli/report.h"
 #include "cli/run.h"
 #include "report/options.h"
 #include "report/spelling.h"
+#include "report/version.h"
 
 namespace clsan {
 namespace {
@@ -24,9 +28,7 @@ void AddFlags(CLI::App& command, int users, Options& options) {
       if (!status.ok()) throw CLI::ValidationError(std::string(status.message()));
       return true;
     };
-    std::string help(option.help);
-    if (!option.Default().empty()) absl::StrAppend(&help, " (default: ", option.Default(), ")");
-    CLI::Option* flag = command.add_option(option.Flag(), set, help)->take_last();
+    CLI::Option* flag = command.add_option(option.Flag(), set, option.Help())->take_last();
     flag->type_name(std::string(option.value));
     if (option.value.empty()) flag->expected(0);
   }
@@ -69,16 +71,17 @@ int Main(int argc, char** argv) {
   const std::vector<absl::Status> problems =
       ApplyOptions(absl::NullSafeStringView(getenv(kOptionsVariable)), options);
 
-  CLI::App app("clsan finds the hazards in an OpenCL program while it runs.", "clsan");
+  CLI::App app(absl::StrCat("clsan: ", kTagline), "clsan");
   app.allow_extras()->require_subcommand(0, 1);
-
-  CLI::App* run = app.add_subcommand("run", "Run a program and its children under clsan");
-  AddFlags(*run, Option::kLayer | Option::kRun, options);
-  run->add_option("PROGRAM", "The program and its arguments, best after --");
-
-  std::string rule;
-  CLI::App* explain = app.add_subcommand("explain", "Say what a rule means, or list the rules");
-  explain->add_option("RULE", rule)->type_name("");
+  app.set_version_flag("--version", absl::StrCat("clsan ", kVersion));
+  std::string operand;
+  for (const CommandInfo& info : kCommands) {
+    CLI::App* command = app.add_subcommand(std::string(info.name), std::string(info.summary));
+    AddFlags(*command, info.option_users, options);
+    if (info.operand.empty()) continue;
+    command->add_option(std::string(info.operand), operand, std::string(info.operand_help))
+        ->type_name("");
+  }
 
   const int own = CountOwnArguments(argc, argv);
   try {
@@ -89,12 +92,14 @@ int Main(int argc, char** argv) {
     return Fail(absl::InvalidArgumentError(error.what()));
   }
   if (const absl::Status status = FindUnknownArgument(app); !status.ok()) return Fail(status);
-  if (*explain) return Explain(rule);
+  if (app.got_subcommand("explain")) return Explain(operand);
   if (!problems.empty()) {
     return Fail(absl::InvalidArgumentError(
         absl::StrCat(kOptionsVariable, ": ", problems.front().message())));
   }
-  if (*run) {
+  if (app.got_subcommand("report")) return Report(operand, options);
+  if (app.got_subcommand("doctor")) return Doctor();
+  if (app.got_subcommand("run")) {
     const int first = own + (own < argc && argv[own] == absl::string_view("--"));
     if (first == argc) return Fail(absl::InvalidArgumentError("run: name a program to run"));
     return Run({argv + first, argv + argc}, options);

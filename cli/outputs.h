@@ -9,7 +9,6 @@
 namespace clsan {
 
 inline constexpr int kExitUsage = 2;
-inline constexpr int kExitFindings = 66;
 inline constexpr int kExitNothingChecked = 67;
 inline constexpr int kExitTimeout = 124;
 inline constexpr int kExitCannotRun = 126;
@@ -19,10 +18,12 @@ inline constexpr int kExitSignalBase = 128;
 // Prints the error and returns kExitUsage.
 int Fail(const absl::Status& status);
 
-bool WantsReportFiles(const Options& options);
+// Reads the suppressions, and fails if a report file could not be written, so that a long run is
+// not made in vain.
+absl::StatusOr<ReviewBuilder::Settings> PrepareReview(const Options& options);
 
-// Fails if a report file could not be written, so that a long run is not made in vain.
-absl::Status CheckReportFiles(const Options& options);
+// Whether a finding is to be printed.
+bool IsShown(const Finding& finding, const Options& options);
 
 // Writes every file that it can, and returns the first failure.
 absl::Status WriteReportFiles(const Review& review, const Options& options);

@@ -25,10 +25,11 @@ namespace {
 // runner between them and clsan may capture their stderr.
 class Follower {
  public:
-  Follower(std::string directory, const Options& options)
+  Follower(std::string directory, const Options& options, const ReviewBuilder::Settings& settings)
       : directory_(std::move(directory)),
         options_(options),
-        builder_(symbolizer_, {.resolve_notes = options.notes || WantsReportFiles(options)}) {}
+        suppressions_(settings.suppressions),
+        builder_(symbolizer_, settings) {}
 
   void Poll() {
     for (const std::string& path : FindJournals(directory_)) {
@@ -40,19 +41,21 @@ class Follower {
       const Journal journal = ReadJournal(path);
       for (; progress.findings < journal.findings.size(); ++progress.findings) {
         const journal::LoggedFinding& logged = journal.findings[progress.findings];
-        if (logged.if_killed || !IsShown(logged.finding)) continue;
-        PrintOnce(builder_.Resolve(journal, logged.finding));
+        if (logged.if_killed || !IsShown(logged.finding, options_)) continue;
+        const Finding finding = builder_.Resolve(journal, logged.finding);
+        if (FindMatches(suppressions_, finding).empty()) PrintOnce(finding);
       }
     }
   }
 
   // Prints the findings that are left.
-  const Review& Finish() {
+  Review Finish() && {
     for (const std::string& path : FindJournals(directory_)) builder_.Add(ReadJournal(path));
-    for (const Finding& finding : builder_.review().findings) {
-      if (IsShown(finding)) PrintOnce(finding);
+    Review review = std::move(builder_).Build();
+    for (const Finding& finding : review.findings) {
+      if (IsShown(finding, options_)) PrintOnce(finding);
     }
-    return builder_.review();
+    return review;
   }
 
  private:
@@ -62,10 +65,6 @@ class Follower {
     bool finished = false;
   };
 
-  bool IsShown(const Finding& finding) const {
-    return !options_.quiet && (options_.notes || finding.severity != Severity::kNote);
-  }
-
   void PrintOnce(const Finding& finding) {
     if (!printed_.insert(MergeKey(finding)).second) return;
     PrintToStderr(FindingText(finding, ColourFor(STDERR_FILENO)) + "\n");
@@ -73,6 +72,7 @@ class Follower {
 
   std::string directory_;
   const Options& options_;
+  const std::vector<Suppression>& suppressions_;
   Symbolizer symbolizer_;
   ReviewBuilder builder_;
   std::map<std::string, Progress> progress_;
@@ -93,67 +93,88 @@ int ProgramStatus(const Ending& ending) {
   return ending.signal != 0 ? kExitSignalBase + ending.signal : ending.exit_code;
 }
 
-void PrintEnd(const Ending& ending, const Review& review, const Options& options) {
-  if (ending.timed_out) Say(absl::StrCat("the program timed out after ", options.timeout, " s"));
-  if (ending.signal != 0) {
-    Say(absl::StrCat("the program was killed by signal ", ending.signal, " (",
-                     strsignal(ending.signal), ")"));
-  }
-  if (review.Total(Counter::kCalls) == 0 && review.findings.empty()) {
-    Say("no OpenCL call was seen, so nothing was checked");
-  } else {
-    PrintToStderr(SummaryText(review, ColourFor(STDERR_FILENO)));
-  }
+std::string EndingText(const Ending& ending, const Options& options) {
+  if (ending.timed_out) return absl::StrCat("the program timed out after ", options.timeout, " s");
+  if (ending.signal == 0) return "";
+  return absl::StrCat("the program was killed by signal ", ending.signal, " (",
+                      strsignal(ending.signal), ")");
 }
 
-struct Result {
-  int status;
-  bool worth_keeping = false;
-};
+// Many processes skip their exit handlers on purpose, so an abrupt end alone is no news.
+bool HasStoryToTell(const Outcome& outcome) {
+  return std::ranges::any_of(outcome.review.processes, [&](const ReviewedProcess& process) {
+    if (process.state == ReviewedProcess::State::kExited) return false;
+    return outcome.status != 0 || process.state == ReviewedProcess::State::kRunning ||
+           std::ranges::any_of(process.story.threads,
+                               [](const auto& thread) { return thread.inside.has_value(); });
+  });
+}
 
-Result RunIn(const std::string& directory, const std::vector<std::string>& command,
-             const Options& options) {
+absl::StatusOr<Outcome> RunIn(const std::string& directory, const std::vector<std::string>& command,
+                              const Options& options, const ReviewBuilder::Settings& settings) {
   Options layer_options = options;
   layer_options.log_dir = directory;
   layer_options.quiet = true;
   layer_options.notes = false;
-  const absl::StatusOr<Environment> environment = AttachingEnvironment(layer_options);
-  if (!environment.ok()) return {Fail(environment.status())};
+  if (!options.write_baseline.empty()) layer_options.baseline.clear();
+  MakePathsAbsolute(layer_options);
+  const absl::StatusOr<Environment> environment = AttachingEnvironment(layer_options, directory);
+  if (!environment.ok()) return environment.status();
 
-  Follower follower(directory, options);
+  Follower follower(directory, options, settings);
   const absl::StatusOr<Ending> ending =
       RunChild(command, *environment, options.timeout, [&] { follower.Poll(); });
   if (!ending.ok()) {
     Say(ending.status().message());
-    return {absl::IsNotFound(ending.status()) ? kExitNotFound : kExitCannotRun};
+    return Outcome{absl::IsNotFound(ending.status()) ? kExitNotFound : kExitCannotRun};
   }
   signal(SIGPIPE, SIG_IGN);  // A closed stderr must not cost the report files.
-  const Review& review = follower.Finish();
-  if (!options.quiet) PrintEnd(*ending, review, options);
+  Outcome outcome{ProgramStatus(*ending), std::move(follower).Finish()};
+  outcome.review.ending = EndingText(*ending, options);
+  return outcome;
+}
 
-  int status = ProgramStatus(*ending);
-  if (status == 0) status = Verdict(review, options);
-  if (const absl::Status written = WriteReportFiles(review, options); !written.ok()) {
-    const int failure = Fail(written);
-    if (status == 0) status = failure;
+void PrintEnd(const Outcome& outcome, const Options& options) {
+  const Review& review = outcome.review;
+  if (!review.ending.empty()) Say(review.ending);
+  if (HasStoryToTell(outcome)) PrintToStderr(StoriesText(review));
+  if (review.Total(Counter::kCalls) > 0 || !review.findings.empty()) {
+    PrintToStderr(SummaryText(review, ColourFor(STDERR_FILENO)));
+  } else if (outcome.status == 0 && !options.allow_no_opencl) {
+    Say("no OpenCL call was seen, so nothing was checked; if there were some, try `clsan doctor`");
   }
-  const bool all_exited = std::ranges::all_of(review.processes, [](const auto& process) {
-    return process.state == ReviewedProcess::State::kExited;
-  });
-  const bool is_clean = all_exited && !review.HasAtLeast(Severity::kWarning);
-  return {status, !review.processes.empty() && !(is_clean && options.log_dir.empty())};
+  if (HasStoryToTell(outcome)) Say("the journals are in " + outcome.journals);
 }
 
 }  // namespace
 
-int Run(const std::vector<std::string>& command, const Options& options) {
-  if (const absl::Status status = CheckReportFiles(options); !status.ok()) return Fail(status);
+absl::StatusOr<Outcome> RunChecked(const std::vector<std::string>& command, const Options& options,
+                                   Keep keep) {
+  const absl::StatusOr<ReviewBuilder::Settings> settings = PrepareReview(options);
+  if (!settings.ok()) return settings.status();
   const absl::StatusOr<std::string> directory = MakeRunDirectory(options);
-  if (!directory.ok()) return Fail(directory.status());
-  const Result result = RunIn(*directory, command, options);
-  std::error_code error;
-  if (!result.worth_keeping) std::filesystem::remove_all(*directory, error);
-  return result.status;
+  if (!directory.ok()) return directory.status();
+  absl::StatusOr<Outcome> outcome = RunIn(*directory, command, options, *settings);
+  if (keep == Keep::kWhatMatters && outcome.ok() && !outcome->review.processes.empty() &&
+      (!options.log_dir.empty() || outcome->review.HasAtLeast(Severity::kWarning) ||
+       HasStoryToTell(*outcome))) {
+    outcome->journals = *directory;
+  } else {
+    std::error_code error;
+    std::filesystem::remove_all(*directory, error);
+  }
+  return outcome;
+}
+
+int Run(const std::vector<std::string>& command, const Options& options) {
+  const absl::StatusOr<Outcome> outcome = RunChecked(command, options, Keep::kWhatMatters);
+  if (!outcome.ok()) return Fail(outcome.status());
+  if (!options.quiet) PrintEnd(*outcome, options);
+  const absl::Status written = WriteReportFiles(outcome->review, options);
+  const int failure = written.ok() ? 0 : Fail(written);
+  if (outcome->status != 0) return outcome->status;
+  const int verdict = Verdict(outcome->review, options);
+  return verdict != 0 ? verdict : failure;
 }
 
 }  // namespace clsan

@@ -5,11 +5,26 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "report/options.h"
+#include "report/review.h"
 
 namespace clsan {
 
-// Returns the exit status.
+struct Outcome {
+  int status = 0;  // The program's, as a shell would give it.
+  Review review;
+  std::string journals;  // The folder that they are in; empty if they were not worth keeping.
+};
+
+// Which journals to leave on the disk.
+enum class Keep : bool { kNothing, kWhatMatters };
+
+// Runs the program, printing its findings as they come unless `options.quiet` is set.
+absl::StatusOr<Outcome> RunChecked(const std::vector<std::string>& command, const Options& options,
+                                   Keep keep);
+
+// The whole command. Returns the exit status.
 int Run(const std::vector<std::string>& command, const Options& options);
 
 }  // namespace clsan

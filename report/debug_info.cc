@@ -74,9 +74,9 @@ std::string FunctionName(Dwarf_Die* function) {
 std::string SourcePath(Dwarf_Die* unit, const char* file) {
   if (file == nullptr) return "";
   const char* directory = Text(unit, DW_AT_comp_dir);
-  const std::string path = (fs::path(directory ? directory : "") / file).lexically_normal();
+  const std::string path = fs::path(directory ? directory : "") / file;
   // Bazel's name for the root of the workspace.
-  return std::string(absl::StripPrefix(path, "/proc/self/cwd/"));
+  return fs::path(std::string(absl::StripPrefix(path, "/proc/self/cwd/"))).lexically_normal();
 }
 
 // Compilation units or functions, by address. Clang writes no such index into the file.

@@ -3,6 +3,10 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "report/catalogue.h"
 
 #define CLSAN_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
@@ -32,23 +36,38 @@ CLSAN_FIELDS(Finding, rule, severity, message, sites, notes, fix, kernel, timeli
 
 namespace journal {
 
-static void to_json(Json& json, const Address& address) { json = {address.module, address.offset}; }
+// Stacks are most of a log, and "MODULE+OFFSET ..." is several times as fast as nested arrays.
+static void to_json(Json& json, const std::vector<Address>& calls) {
+  json = absl::StrJoin(calls, " ", [](std::string* text, const Address& call) {
+    absl::StrAppend(text, call.module, "+", call.offset);
+  });
+}
 
-static void from_json(const Json& json, Address& address) {
-  address = {json.at(0).get<uint32_t>(), json.at(1).get<uint64_t>()};
+static void from_json(const Json& json, std::vector<Address>& calls) {
+  const auto& text = json.get_ref<const std::string&>();
+  for (absl::string_view word : absl::StrSplit(text, ' ', absl::SkipEmpty())) {
+    const size_t plus = word.find('+');
+    Address& call = calls.emplace_back();
+    if (!absl::SimpleAtoi(word.substr(0, plus), &call.module) ||
+        !absl::SimpleAtoi(word.substr(plus + 1), &call.offset)) {
+      throw std::out_of_range("address");
+    }
+  }
 }
 
 CLSAN_FIELDS(Process, host, pid, rank, program)
 CLSAN_FIELDS(Module, id, path, build_id)
 CLSAN_FIELDS(Stack, id, calls)
 CLSAN_FIELDS(Frames, id, frames)
+CLSAN_FIELDS(Function, id, name)
 CLSAN_FIELDS(LoggedFinding, tally, if_killed, finding)
 CLSAN_FIELDS(Gap, tally, what, why)
 
 namespace {
 
 // In the order of Entry's alternatives.
-constexpr const char* kKinds[] = {"process", "module", "stack", "frames", "finding", "unchecked"};
+constexpr const char* kKinds[] = {"process",  "module",  "stack",    "frames",
+                                  "function", "finding", "unchecked"};
 static_assert(std::size(kKinds) == std::variant_size_v<Entry>);
 
 template <size_t kIndex = 0>

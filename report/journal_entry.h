@@ -44,6 +44,12 @@ struct Frames {
   std::vector<Frame> frames;
 };
 
+// The name of a function of OpenCL.
+struct Function {
+  uint32_t id = 0;
+  std::string name;
+};
+
 // Its count is in the fixed part, at index `tally`.
 struct LoggedFinding {
   uint32_t tally = 0;
@@ -58,7 +64,7 @@ struct Gap {
   std::string why;
 };
 
-using Entry = std::variant<Process, Module, Stack, Frames, LoggedFinding, Gap>;
+using Entry = std::variant<Process, Module, Stack, Frames, Function, LoggedFinding, Gap>;
 
 // One line, with its newline.
 std::string Encode(const Entry& entry);

@@ -20,6 +20,7 @@ struct Store {
   void operator()(journal::Module& module) { into.modules[module.id] = module; }
   void operator()(journal::Stack& stack) { into.stacks[stack.id] = std::move(stack.calls); }
   void operator()(journal::Frames& stack) { into.frames[stack.id] = std::move(stack.frames); }
+  void operator()(journal::Function& function) { into.functions[function.id] = function.name; }
   void operator()(journal::LoggedFinding& finding) { into.findings.push_back(std::move(finding)); }
   void operator()(journal::Gap& gap) { into.gaps.push_back(std::move(gap)); }
 };

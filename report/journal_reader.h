@@ -24,6 +24,7 @@ struct Journal {
   std::map<uint32_t, journal::Module> modules;
   std::map<StackId, std::vector<journal::Address>> stacks;
   std::map<StackId, std::vector<Frame>> frames;
+  std::map<uint32_t, std::string> functions;
   std::vector<journal::LoggedFinding> findings;
   std::vector<journal::Gap> gaps;
 

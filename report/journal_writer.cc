@@ -64,13 +64,13 @@ std::string BuildId(const dl_phdr_info& module) {
 
 }  // namespace
 
-JournalWriter::JournalWriter(const std::string& directory)
-    : path_(directory + "/" + NewLogName() + journal::kExtension) {
+JournalWriter::JournalWriter(const absl::StatusOr<std::string>& directory)
+    : path_(directory.value_or("") + "/" + NewLogName() + journal::kExtension) {
   void* memory = mmap(nullptr, kMaxSize, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   fixed_ = static_cast<journal::FixedPart*>(memory);
-  status_ = directory.empty() ? absl::NotFoundError("no log directory") : MapFile();
+  status_ = directory.ok() ? MapFile() : directory.status();
   if (!status_.ok()) {
     path_.clear();
     reserved_ = kMaxSize;
@@ -119,7 +119,7 @@ bool JournalWriter::Reserve(size_t size) {
 
 bool JournalWriter::Append(const journal::Entry& entry, Priority priority) {
   const bool vital = priority == Priority::kVital;
-  const size_t limit = kMaxSize - (vital ? 0 : journal::kMaxLogSize / 2);
+  const size_t limit = sizeof *fixed_ + journal::kMaxLogSize / 3 * static_cast<size_t>(priority);
   const size_t start = bytes().size();
   if (start >= limit) return false;
   const std::string line = journal::Encode(entry);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "report/journal_entry.h"
 #include "report/journal_format.h"
@@ -18,12 +18,12 @@ namespace clsan {
 // Not thread-safe.
 class JournalWriter {
  public:
-  // What is merely useful may fill only half of the log.
-  enum class Priority : uint8_t { kUseful, kVital };
+  // Entries of the first priority may fill a third of the log, and of the second two thirds.
+  enum class Priority : uint8_t { kBackground = 1, kUseful, kVital };
 
   // Starts a journal in a new file of `directory`. If that fails, status() says why, and the
   // journal is in memory only.
-  explicit JournalWriter(const std::string& directory);
+  explicit JournalWriter(const absl::StatusOr<std::string>& directory);
   JournalWriter(const JournalWriter&) = delete;
   JournalWriter& operator=(const JournalWriter&) = delete;
   ~JournalWriter();

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -60,7 +61,7 @@ void Prune(const std::string& directory) {
   const std::vector<std::string> runs = Runs(directory);
   for (size_t i = 0; i + kRunsKept < runs.size(); ++i) {
     std::error_code error;
-    if (!IsRunning(Owner(runs[i]))) fs::remove_all(runs[i], error);
+    if (kill(Owner(runs[i]), 0) != 0) fs::remove_all(runs[i], error);
   }
 }
 
@@ -112,10 +113,13 @@ std::string HostName() {
   return system.nodename;
 }
 
-bool IsRunning(int pid) {
-  // A zombie has no executable.
-  struct stat info{};
-  return stat(absl::StrCat("/proc/", pid, "/exe").c_str(), &info) == 0 || errno == EACCES;
+bool IsWriting(int pid, const std::string& path) {
+  const std::string name = fs::path(path).filename();
+  std::ifstream maps(absl::StrCat("/proc/", pid, "/maps"));
+  for (std::string line; std::getline(maps, line);) {
+    if (absl::EndsWith(line, name)) return true;
+  }
+  return false;
 }
 
 std::string AbsolutePath(const std::string& path) {

@@ -24,7 +24,10 @@ absl::StatusOr<std::string> LatestRun();
 std::vector<std::string> FindJournals(const std::string& path);
 
 std::string HostName();
-bool IsRunning(int pid);
+
+// Whether this machine's process `pid` is alive and has the journal at `path` mapped.
+bool IsWriting(int pid, const std::string& path);
+
 std::string AbsolutePath(const std::string& path);
 
 // "cannot VERB PATH: REASON".

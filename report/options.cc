@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "report/log_directory.h"
 #include "report/spelling.h"
 
 namespace clsan {
@@ -65,15 +66,36 @@ constexpr Option kOptions[] = {
      "footprints; full adds races, barriers and uninitialised reads"},
     {"log_dir", "DIR", kField<&Options::log_dir>, kLayer,
      "Keep the journals here, even of a clean run. Parallel tests and MPI ranks may share it"},
+    {"suppressions", "FILE", kField<&Options::suppressions>, kLayer | kCommands,
+     "Leave out the findings that this file matches"},
+    {"baseline", "FILE", kField<&Options::baseline>, kLayer | kCommands,
+     "A second suppression file, for the one that --write-baseline makes"},
+    {"halt_on_error", "", kField<&Options::halt_on_error>, kLayer,
+     "End a process at its first error, with status 66"},
+    {"break_on_error", "", kField<&Options::break_on_error>, kLayer,
+     "Stop in the debugger at each new error, if one is attached"},
     {"notes", "", kField<&Options::notes>, kLayer | kCommands,
      "Print notes too: what works on real drivers though the specification does not promise it"},
     {"quiet", "", kField<&Options::quiet>, kLayer | kCommands,
      "Print no findings and no summary; journals, report files and the exit status are the same"},
-    {"fail_on", "error|warning|never", kField<&Options::fail_on>, kCommands,
-     "The least severe finding that makes the exit status 66"},
+    {"via", "auto|layer|icd", kField<&Options::via>, Option::kRun,
+     "How to attach: as a loader layer, or through the shim ICD for loaders that ignore layers"},
     {"timeout", "SECONDS", kField<&Options::timeout>, Option::kRun,
      "Kill the program and its children after this long, and exit with 124"},
+    {"fail_on", "error|warning|never", kField<&Options::fail_on>, kCommands,
+     "The least severe finding that makes the exit status 66"},
+    {"allow_no_opencl", "", kField<&Options::allow_no_opencl>, kCommands,
+     "Do not exit with 67 if no OpenCL call was seen, as for a suite with other tests in it"},
     {"json", "FILE", kField<&Options::json>, kCommands, "Write the report as JSON"},
+    {"sarif", "FILE", kField<&Options::sarif>, kCommands, "Write the report as SARIF 2.1.0"},
+    {"junit", "FILE", kField<&Options::junit>, kCommands, "Write the report as JUnit XML"},
+    {"html", "FILE", kField<&Options::html>, kCommands, "Write the report as one web page"},
+    {"write_baseline", "FILE", kField<&Options::write_baseline>, kCommands,
+     "Write a suppression file for today's errors and warnings, and do not fail for them"},
+    {"source_root", "DIR", kField<&Options::source_root>, kCommands,
+     "What the paths in SARIF are relative to, if not the git repository"},
+    {"binaries", "DIR", kField<&Options::binaries>, Option::kReport,
+     "Where to find the programs and libraries of a journal from another machine"},
 };
 
 constexpr absl::string_view kSeparators = ":, \t\r\n";
@@ -120,11 +142,25 @@ absl::Status SetByKey(absl::string_view key, absl::string_view value, Options& o
 
 }  // namespace
 
+bool FailsRun(Severity severity, FailOn fail_on) {
+  const Severity least = fail_on == FailOn::kError ? Severity::kError : Severity::kWarning;
+  return fail_on != FailOn::kNever && severity >= least;
+}
+
+void MakePathsAbsolute(Options& options) {
+  for (const Option& option : kOptions) {
+    const std::string path = option.field.print(option, options);
+    if (path.empty() || (option.value != "FILE" && option.value != "DIR")) continue;
+    option.field.parse(option, AbsolutePath(path), options);
+  }
+}
+
 std::string Option::Flag() const { return "--" + absl::StrReplaceAll(key, {{"_", "-"}}); }
 
-std::string Option::Default() const {
-  std::string text = field.print(*this, Options());
-  return text == "0" ? "" : text;
+std::string Option::Help() const {
+  const std::string initial = field.print(*this, Options());
+  if (initial.empty() || initial == "0") return std::string(help);
+  return absl::StrCat(help, " (default: ", initial, ")");
 }
 
 absl::Status Option::Set(absl::string_view text, Options& options) const {

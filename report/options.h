@@ -11,24 +11,46 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "report/finding.h"
 
 namespace clsan {
 
 inline constexpr char kOptionsVariable[] = "CLSAN_OPTIONS";
 
+// The exit status for findings, as in ThreadSanitizer.
+inline constexpr int kExitFindings = 66;
+
 // An enumeration's values are in the order in which its row of the table names them.
 enum class Level : uint8_t { kHost, kBounds, kFull };
 enum class FailOn : uint8_t { kError, kWarning, kNever };
+enum class Via : uint8_t { kAuto, kLayer, kIcd };
 
 struct Options {
   Level level = Level::kFull;
   std::string log_dir;
+  std::string suppressions;
+  std::string baseline;
+  bool halt_on_error = false;
+  bool break_on_error = false;
   bool notes = false;
   bool quiet = false;
-  FailOn fail_on = FailOn::kError;
+  Via via = Via::kAuto;
   double timeout = 0;
+  FailOn fail_on = FailOn::kError;
+  bool allow_no_opencl = false;
   std::string json;
+  std::string sarif;
+  std::string junit;
+  std::string html;
+  std::string write_baseline;
+  std::string source_root;
+  std::string binaries;
 };
+
+bool FailsRun(Severity severity, FailOn fail_on);
+
+// For a program that may change its working directory.
+void MakePathsAbsolute(Options& options);
 
 // One row of the table.
 struct Option {
@@ -47,7 +69,7 @@ struct Option {
   absl::string_view help;
 
   std::string Flag() const;
-  std::string Default() const;  // Empty if there is none to speak of.
+  std::string Help() const;  // With the default, if there is one to speak of.
   absl::Status Set(absl::string_view text, Options& options) const;
 };
 

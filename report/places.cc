@@ -67,6 +67,10 @@ std::vector<Frame> UserFrames(const std::vector<Frame>& frames) {
   return kept;
 }
 
+Frame ShownFrame(const Site& site) {
+  return site.frames.empty() ? Frame() : UserFrames(site.frames).front();
+}
+
 std::string Place(const Frame& frame) {
   std::error_code error;
   const std::string here = std::filesystem::current_path(error).string() + "/";
@@ -75,7 +79,7 @@ std::string Place(const Frame& frame) {
 }
 
 std::string ShortPlace(const std::vector<Frame>& frames) {
-  const Frame frame = frames.empty() ? Frame() : UserFrames(frames).front();
+  const Frame frame = ShownFrame({.frames = frames});
   return Position(frame, BaseName(frame.file));
 }
 
@@ -96,22 +100,33 @@ void ResolvePlaces(Finding& finding, absl::FunctionRef<std::vector<Frame>(StackI
   for (ByteMap::Span& span : finding.bytes.spans) ExpandMarks(span.label, frames_of);
 }
 
-std::string MergeKey(const Finding& finding) {
+std::vector<StackId> StacksIn(Finding finding) {
+  std::vector<StackId> stacks;
+  ResolvePlaces(finding, [&](StackId stack) {
+    stacks.push_back(stack);
+    return std::vector<Frame>();
+  });
+  return stacks;
+}
+
+std::string PlacesKey(const Finding& finding, std::string (*name)(const Frame&)) {
   std::vector<std::string> sites;
   for (const Site& site : finding.sites) {
     if (site.frames.empty()) continue;
     std::vector<Frame> frames = WithoutSystem(site.frames);
     frames.resize(std::min(frames.size(), kPlacesCompared));
-    frames.push_back(UserFrames(site.frames).front());
-    std::string& key = sites.emplace_back();
-    for (const Frame& frame : frames) {
-      absl::StrAppend(&key, Position(frame, frame.file), " ", frame.function, " ");
-    }
+    std::string& key = sites.emplace_back(name(ShownFrame(site)));
+    for (const Frame& frame : frames) absl::StrAppend(&key, " ", name(frame));
   }
-  if (sites.empty()) sites.push_back(finding.message);
   std::sort(sites.begin(), sites.end());
+  return absl::StrJoin(sites, "\n");
+}
+
+std::string MergeKey(const Finding& finding) {
+  const std::string places = PlacesKey(
+      finding, [](const Frame& frame) { return Position(frame, frame.file) + frame.function; });
   return absl::StrCat(static_cast<int>(finding.rule), " ", static_cast<int>(finding.severity), " ",
-                      absl::StrJoin(sites, "\n"));
+                      places.empty() ? finding.message : places);
 }
 
 }  // namespace clsan

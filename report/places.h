@@ -23,6 +23,9 @@ bool IsSystem(const Frame& frame);
 // A library without debug information is passed over if the source of its caller is at hand.
 std::vector<Frame> UserFrames(const std::vector<Frame>& frames);
 
+// The first of UserFrames(), or an empty frame.
+Frame ShownFrame(const Site& site);
+
 // "src/file.c:104 in main", or "libfoo.so+0x1a2b in foo". Files under the working directory are
 // relative to it.
 std::string Place(const Frame& frame);
@@ -32,6 +35,12 @@ std::string ShortPlace(const std::vector<Frame>& frames);
 
 // Gives each host site its frames, and replaces each At() mark with its place.
 void ResolvePlaces(Finding& finding, absl::FunctionRef<std::vector<Frame>(StackId)> frames_of);
+
+// The stacks that ResolvePlaces() would ask for.
+std::vector<StackId> StacksIn(Finding finding);
+
+// The innermost few places of each site, as `name` spells them, whatever the order of the sites.
+std::string PlacesKey(const Finding& finding, std::string (*name)(const Frame&));
 
 // Equal for resolved findings that are repeats of one another.
 std::string MergeKey(const Finding& finding);

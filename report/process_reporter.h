@@ -2,15 +2,21 @@
 #ifndef CLSAN_REPORT_PROCESS_REPORTER_H_
 #define CLSAN_REPORT_PROCESS_REPORTER_H_
 
+#include <array>
+#include <atomic>
+#include <bit>
 #include <cstdint>
-#include <memory>
 #include <mutex>
+#include <vector>
 
 #include "report/journal_format.h"
 #include "report/options.h"
 #include "report/reporter.h"
+#include "report/suppressions.h"
 
 namespace clsan {
+
+class Session;
 
 class ProcessReporter final : public Reporter {
  public:
@@ -33,23 +39,43 @@ class ProcessReporter final : public Reporter {
     }
   }
 
+  // For the story of a crash or a hang. `function` must be a string that never changes.
+  journal::CallSite Record(const char* function, StackId stack) {
+    const journal::CallSite site{static_cast<uint32_t>(reinterpret_cast<uintptr_t>(function)),
+                                 stack};
+    const auto key = std::bit_cast<uint64_t>(site);
+    std::atomic<uint64_t>& recorded = recorded_sites_[key * 0x9e3779b97f4a7c15 >> 52];
+    if (recorded.load(std::memory_order_relaxed) != key) [[unlikely]] {
+      RecordNewSite(function, site);
+      recorded.store(key, std::memory_order_relaxed);
+    }
+    return site;
+  }
+
+  // This thread's part of the journal, once it has called Count(). Null if there was no room.
+  static journal::Thread* thread() { return thread_; }
+
+  // Another one in a forked child.
+  journal::FixedPart& fixed_part();
+
   // Call once, at the very end of a normal exit. Prints the summary, and removes the journal of a
   // clean run unless a log directory was asked for.
   void Finish();
 
  private:
-  class Session;
-
   ProcessReporter();
 
   // Needs `mutex_`.
   Session& session();
 
   void CountWithoutSlot(Counter counter);
+  void RecordNewSite(const char* function, journal::CallSite site);
 
   static inline constinit thread_local journal::Thread* thread_ = nullptr;
 
   Options options_;
+  std::vector<Suppression> suppressions_;
+  std::array<std::atomic<uint64_t>, 1 << 12> recorded_sites_{};  // A cache.
   std::mutex mutex_;
   Session* session_ = nullptr;
 };

@@ -47,7 +47,7 @@ class ProcessReporterTest : public ::testing::Test {
     Symbolizer symbolizer;
     ReviewBuilder builder(symbolizer, {});
     for (const std::string& path : FindJournals(directory_)) builder.Add(ReadJournal(path));
-    return builder.review();
+    return std::move(builder).Build();
   }
 
   static inline const std::string directory_ = ::testing::TempDir() + "process_reporter";
@@ -104,7 +104,7 @@ TEST_F(ProcessReporterTest, ABadOptionCostsOnlyItself) {
 
 TEST_F(ProcessReporterTest, CountsAndPendingFindingsSurviveSigkill) {
   const auto body = [](Reporter& reporter) {
-    std::vector<std::thread> threads(200);
+    std::vector<std::thread> threads(300);
     for (std::thread& thread : threads) {
       thread = std::thread([&] {
         for (int i = 0; i < 50; ++i) reporter.Count(Counter::kCalls);
@@ -117,7 +117,7 @@ TEST_F(ProcessReporterTest, CountsAndPendingFindingsSurviveSigkill) {
   };
   EXPECT_EXIT(RunToExit(body), KilledBySignal(SIGKILL), "^$");
   const Review review = Read();
-  EXPECT_EQ(review.Total(Counter::kCalls), 10000);
+  EXPECT_EQ(review.Total(Counter::kCalls), 15000);
   ASSERT_EQ(review.findings.size(), 1);
   EXPECT_EQ(review.findings[0].rule, Rule::kDeadlock);
 }

@@ -11,7 +11,7 @@ namespace {
 
 ReviewedProcess::State StateOf(const Journal& journal) {
   if (journal.fixed->header.finished != 0) return ReviewedProcess::State::kExited;
-  const bool running = journal.process.host == HostName() && IsRunning(journal.process.pid);
+  const bool running = IsWriting(journal.process.pid, journal.path);
   return running ? ReviewedProcess::State::kRunning : ReviewedProcess::State::kDied;
 }
 
@@ -26,6 +26,11 @@ uint64_t Review::Total(Severity severity) const {
   return std::ranges::count(findings, severity, &Finding::severity);
 }
 
+std::string Review::Trouble(const Options& options) const {
+  if (!ending.empty() || Total(Counter::kCalls) > 0 || options.allow_no_opencl) return ending;
+  return "no OpenCL call was seen";
+}
+
 bool Review::HasAtLeast(Severity severity) const {
   for (size_t level = static_cast<size_t>(severity); level < lost.size(); ++level) {
     if (lost[level] > 0 || Total(static_cast<Severity>(level)) > 0) return true;
@@ -38,6 +43,10 @@ void ReviewBuilder::Add(const Journal& journal) {
     review_.problems.push_back(absl::StrCat(journal.path, ": ", problem));
   }
   review_.processes.push_back({journal.process, StateOf(journal)});
+  if (review_.processes.back().state != ReviewedProcess::State::kExited) {
+    review_.processes.back().story =
+        TellStory(journal, [&](StackId stack) { return FramesOf(journal, stack, true); });
+  }
   AddEach(journal.fixed->header.lost, review_.lost);
   AddEach(journal.fixed->shared_counters, review_.counters);
   for (const auto& thread : journal.fixed->threads) AddEach(thread.counters, review_.counters);
@@ -50,10 +59,14 @@ void ReviewBuilder::Add(const Journal& journal) {
 void ReviewBuilder::AddFinding(const Journal& journal, const journal::LoggedFinding& logged) {
   const uint64_t count = journal.Tally(logged.tally);
   if (logged.if_killed && (count == 0 || journal.fixed->header.finished != 0)) return;
-  const bool resolve = settings_.resolve_notes || logged.finding.severity != Severity::kNote;
-  Finding finding = resolve ? Resolve(journal, logged.finding) : logged.finding;
-  const auto [known, is_new] = finding_by_key_.try_emplace(
-      resolve ? MergeKey(finding) : finding.message, review_.findings.size());
+  Finding finding = Resolve(journal, logged.finding);
+  std::string key = MergeKey(finding);
+  if (const auto matches = FindMatches(settings_.suppressions, finding); !matches.empty()) {
+    used_.insert(matches.begin(), matches.end());
+    suppressed_keys_.insert(std::move(key));
+    return;
+  }
+  const auto [known, is_new] = finding_by_key_.try_emplace(std::move(key), review_.findings.size());
   if (is_new) review_.findings.push_back({std::move(finding)});
   MergedFinding& merged = review_.findings[known->second];
   merged.count = (is_new ? 0 : merged.count) + std::max<uint64_t>(1, count);
@@ -61,19 +74,34 @@ void ReviewBuilder::AddFinding(const Journal& journal, const journal::LoggedFind
   if (journal.process.rank >= 0) merged.ranks.insert(journal.process.rank);
 }
 
+Review ReviewBuilder::Build() && {
+  review_.suppressed = suppressed_keys_.size();
+  for (const Suppression& entry : settings_.suppressions) {
+    if (!used_.contains(&entry)) review_.unused_suppressions.push_back(entry.origin);
+  }
+  return std::move(review_);
+}
+
 Finding ReviewBuilder::Resolve(const Journal& journal, Finding finding) {
-  ResolvePlaces(finding, [&](StackId stack) { return FramesOf(journal, stack); });
+  const bool symbolize =
+      settings_.symbolize_notes || finding.severity != Severity::kNote ||
+      std::ranges::any_of(settings_.suppressions, [&](const Suppression& entry) {
+        return entry.Covers(finding.rule) && entry.field != Suppression::Field::kFingerprint;
+      });
+  ResolvePlaces(finding, [&](StackId stack) { return FramesOf(journal, stack, symbolize); });
   return finding;
 }
 
-std::vector<Frame> ReviewBuilder::FramesOf(const Journal& journal, StackId stack) {
+std::vector<Frame> ReviewBuilder::FramesOf(const Journal& journal, StackId stack, bool symbolize) {
   if (auto known = journal.frames.find(stack); known != journal.frames.end()) return known->second;
   const auto calls = journal.stacks.find(stack);
   if (calls == journal.stacks.end()) return {};
-  return symbolizer_.Symbolize(calls->second, [&](uint32_t id) {
+  const auto find_module = [&](uint32_t id) {
     const auto module = journal.modules.find(id);
     return module == journal.modules.end() ? nullptr : &module->second;
-  });
+  };
+  return symbolize ? symbolizer_.Symbolize(calls->second, find_module)
+                   : AddressFrames(calls->second, find_module);
 }
 
 }  // namespace clsan

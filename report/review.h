@@ -12,7 +12,10 @@
 
 #include "report/finding.h"
 #include "report/journal_reader.h"
+#include "report/options.h"
 #include "report/reporter.h"
+#include "report/story.h"
+#include "report/suppressions.h"
 #include "report/symbolizer.h"
 
 namespace clsan {
@@ -26,6 +29,7 @@ struct MergedFinding : Finding {
 struct ReviewedProcess : journal::Process {
   enum class State : uint8_t { kExited, kRunning, kDied };
   State state = State::kExited;
+  Story story;  // Empty if it exited.
 };
 
 struct Review {
@@ -35,6 +39,12 @@ struct Review {
   std::map<std::pair<std::string, std::string>, uint64_t> unchecked;  // Counts by why, then what.
   std::array<uint64_t, 3> lost{};     // Findings that did not fit a journal, by severity.
   std::vector<std::string> problems;  // With the journals themselves.
+  uint64_t suppressed = 0;            // Distinct findings.
+  std::vector<std::string> unused_suppressions;
+  std::string ending;  // How the program ended, if that is known and was not by exiting.
+
+  // What went wrong with the run, findings apart, or nothing.
+  std::string Trouble(const Options& options) const;
 
   uint64_t Total(Counter counter) const { return counters[static_cast<size_t>(counter)]; }
 
@@ -47,27 +57,30 @@ struct Review {
 class ReviewBuilder {
  public:
   struct Settings {
-    // Without this, notes cost no symbolising: they have no frames, and are good only for counting.
-    bool resolve_notes = true;
+    // Without this, the frames of notes are only addresses, unless a suppression needs more.
+    bool symbolize_notes = true;
+    std::vector<Suppression> suppressions;
   };
 
   ReviewBuilder(Symbolizer& symbolizer, Settings settings)
-      : symbolizer_(symbolizer), settings_(settings) {}
+      : symbolizer_(symbolizer), settings_(std::move(settings)) {}
 
   void Add(const Journal& journal);
-  const Review& review() const { return review_; }
+  Review Build() &&;
 
   // One of the journal's findings, with its places resolved.
   Finding Resolve(const Journal& journal, Finding finding);
 
  private:
-  std::vector<Frame> FramesOf(const Journal& journal, StackId stack);
+  std::vector<Frame> FramesOf(const Journal& journal, StackId stack, bool symbolize);
   void AddFinding(const Journal& journal, const journal::LoggedFinding& logged);
 
   Symbolizer& symbolizer_;
   Settings settings_;
   Review review_;
   std::map<std::string, size_t> finding_by_key_;
+  std::set<std::string> suppressed_keys_;
+  std::set<const Suppression*> used_;
 };
 
 }  // namespace clsan

@@ -1,5 +1,7 @@
 #include "report/symbolizer.h"
 
+#include <filesystem>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -12,17 +14,29 @@ namespace {
 constexpr size_t kMaxSourceSize = 16 << 20;
 constexpr size_t kMaxLineLength = 240;
 
+bool IsShown(const journal::Module* module) {
+  return module != nullptr && !absl::StartsWith(BaseName(module->path), "libclsan") &&
+         !absl::StartsWith(BaseName(module->path), "libOpenCL");
+}
+
 }  // namespace
 
-std::vector<Frame> Symbolizer::Symbolize(
-    absl::Span<const journal::Address> calls,
-    absl::FunctionRef<const journal::Module*(uint32_t)> find_module) {
+std::vector<Frame> AddressFrames(absl::Span<const journal::Address> calls,
+                                 ModuleFinder find_module) {
   std::vector<Frame> frames;
   for (const journal::Address& call : calls) {
     const journal::Module* module = find_module(call.module);
-    if (module == nullptr) continue;
-    const absl::string_view name = BaseName(module->path);
-    if (absl::StartsWith(name, "libclsan") || absl::StartsWith(name, "libOpenCL")) continue;
+    if (IsShown(module)) frames.push_back({.module = module->path, .offset = call.offset});
+  }
+  return frames;
+}
+
+std::vector<Frame> Symbolizer::Symbolize(absl::Span<const journal::Address> calls,
+                                         ModuleFinder find_module) {
+  std::vector<Frame> frames;
+  for (const journal::Address& call : calls) {
+    const journal::Module* module = find_module(call.module);
+    if (!IsShown(module)) continue;
     const std::vector<Frame>& found = FramesAt(*module, call.offset);
     frames.insert(frames.end(), found.begin(), found.end());
     if (frames.back().function == "main") break;
@@ -45,17 +59,25 @@ const std::vector<Frame>& Symbolizer::FramesAt(const journal::Module& module, ui
   for (Frame& frame : frames) {
     frame.module = module.path;
     frame.offset = offset;
-    if (frame.line > 0 && !IsSystem(frame)) frame.text = SourceLine(frame.file, frame.line);
+    if (frame.line > 0 && !IsSystem(frame)) frame.text = SourceLine(frame);
   }
   return frames;
 }
 
-std::string Symbolizer::SourceLine(const std::string& file, int line) {
-  auto [source, is_new] = sources_.try_emplace(file);
+std::string Symbolizer::SourceLine(const Frame& frame) {
+  auto [source, is_new] = sources_.try_emplace(frame.file);
   std::vector<std::string>& lines = source->second;
-  if (is_new) lines = absl::StrSplit(ReadFile(file, kMaxSourceSize).value_or(""), '\n');
-  if (static_cast<size_t>(line) > lines.size()) return "";
-  return std::string(absl::StripTrailingAsciiWhitespace(lines[line - 1]).substr(0, kMaxLineLength));
+  if (is_new) {
+    absl::StatusOr<std::string> text = ReadFile(frame.file, kMaxSourceSize);
+    if (!text.ok()) {
+      text =
+          ReadFile(std::filesystem::path(frame.module).parent_path() / frame.file, kMaxSourceSize);
+    }
+    lines = absl::StrSplit(text.value_or(""), '\n');
+  }
+  if (static_cast<size_t>(frame.line) > lines.size()) return "";
+  return std::string(
+      absl::StripTrailingAsciiWhitespace(lines[frame.line - 1]).substr(0, kMaxLineLength));
 }
 
 }  // namespace clsan

@@ -15,16 +15,21 @@
 
 namespace clsan {
 
+// Returns null for an unknown module.
+using ModuleFinder = absl::FunctionRef<const journal::Module*(uint32_t)>;
+
+// Frames with only a module and an offset, without those of clsan and of the OpenCL loader.
+std::vector<Frame> AddressFrames(absl::Span<const journal::Address> calls,
+                                 ModuleFinder find_module);
+
 // Caches what it has read. Not thread-safe.
 class Symbolizer {
  public:
   // A module that is not at its recorded path is looked for by name in `binaries`, if given.
   explicit Symbolizer(std::string binaries = "") : binaries_(std::move(binaries)) {}
 
-  // Innermost first and ending at main, without the frames of clsan and of the OpenCL loader.
-  // `find_module` may return null.
-  std::vector<Frame> Symbolize(absl::Span<const journal::Address> calls,
-                               absl::FunctionRef<const journal::Module*(uint32_t)> find_module);
+  // The same frames, with the inlined ones added, and ending at main.
+  std::vector<Frame> Symbolize(absl::Span<const journal::Address> calls, ModuleFinder find_module);
 
  private:
   struct Binary {
@@ -33,7 +38,7 @@ class Symbolizer {
   };
 
   const std::vector<Frame>& FramesAt(const journal::Module& module, uint64_t offset);
-  std::string SourceLine(const std::string& file, int line);
+  std::string SourceLine(const Frame& frame);
 
   std::string binaries_;
   std::map<std::pair<std::string, std::string>, Binary> files_;  // By path and build id.

@@ -17,7 +17,8 @@ namespace clsan {
 namespace {
 
 constexpr size_t kCallersShown = 3;
-constexpr size_t kGapsShown = 4;
+constexpr size_t kListed = 4;
+constexpr size_t kStoriesShown = 8;
 
 constexpr absl::string_view kBold = "1";
 constexpr absl::string_view kFaint = "2";
@@ -64,6 +65,47 @@ std::string SiteText(const Site& site, Colour colour) {
   return text;
 }
 
+// Replaces the end of a long list with its length.
+std::vector<std::string> Abridged(std::vector<std::string> things) {
+  if (things.size() > kListed + 1) {
+    things[kListed] = absl::StrCat("and ", things.size() - kListed, " more");
+    things.resize(kListed + 1);
+  }
+  return things;
+}
+
+std::string StoryText(const Story& story) {
+  std::string text;
+  for (const Story::Thread& thread : story.threads) {
+    if (!thread.inside) continue;
+    text +=
+        SiteText({.intro = absl::StrCat("thread ", thread.id, " is inside ", thread.inside->what),
+                  .frames = thread.inside->frames},
+                 Colour::kOff);
+    if (!thread.inside->detail.empty()) text += "  it " + Printable(thread.inside->detail) + "\n";
+  }
+  if (text.empty()) text = "  no thread is inside an OpenCL call\n";
+  const auto list = [&](absl::string_view title, const std::vector<Story::Item>& items,
+                        bool with_source) {
+    if (!items.empty()) absl::StrAppend(&text, "  ", title, ":\n");
+    for (const Story::Item& item : items) {
+      const Frame frame = ShownFrame({.frames = item.frames});
+      absl::StrAppend(&text, "    ", Printable(item.what),
+                      item.frames.empty() ? "" : " at " + Printable(Place(frame)), "\n");
+      if (with_source && !frame.text.empty()) {
+        absl::StrAppend(&text, "      ", frame.line, " | ", Printable(frame.text), "\n");
+      }
+      if (!item.detail.empty()) absl::StrAppend(&text, "      ", Printable(item.detail), "\n");
+    }
+  };
+  list("commands that the program has not seen complete", story.commands, true);
+  list("live mappings", story.mappings, false);
+  for (const Story::Thread& thread : story.threads) {
+    list(absl::StrCat("last calls of thread ", thread.id), thread.last_calls, false);
+  }
+  return text;
+}
+
 std::string CoverageText(const Review& review) {
   std::string text = absl::StrCat("  checked: ", Plural(review.Total(Counter::kCalls), "call"),
                                   ", ", Plural(review.Total(Counter::kCommands), "command"));
@@ -85,12 +127,8 @@ std::string CoverageText(const Review& review) {
                                              : gap.second);
   }
   for (auto& [why, things] : by_reason) {
-    if (things.size() > kGapsShown + 1) {
-      things[kGapsShown] = absl::StrCat("and ", things.size() - kGapsShown, " more");
-      things.resize(kGapsShown + 1);
-    }
-    absl::StrAppend(&text, "  not checked: ", Printable(absl::StrJoin(things, ", ")), ": ",
-                    Indented(why), "\n");
+    absl::StrAppend(&text, "  not checked: ", Printable(absl::StrJoin(Abridged(things), ", ")),
+                    ": ", Indented(why), "\n");
   }
   return text;
 }
@@ -143,6 +181,7 @@ std::string SummaryText(const Review& review, Colour colour) {
     const std::string words = Plural(total, SeverityName(severity));
     totals.push_back(total > 0 ? Paint(colour, StyleOf(severity), words) : words);
   }
+  if (review.suppressed > 0) totals.push_back(absl::StrCat(review.suppressed, " suppressed"));
   std::string text = absl::StrCat("clsan: ", absl::StrJoin(totals, ", "), "\n");
   for (const MergedFinding& finding : review.findings) {
     const std::string occurrences = Occurrences(finding);
@@ -157,10 +196,33 @@ std::string SummaryText(const Review& review, Colour colour) {
                     Plural(review.lost[level], SeverityName(static_cast<Severity>(level))),
                     ", as the journal or its disk was full\n");
   }
+  for (const std::string& entry : Abridged(review.unused_suppressions)) {
+    absl::StrAppend(&text, "  unused suppression: ", Printable(entry), "\n");
+  }
   for (const std::string& problem : review.problems) {
     absl::StrAppend(&text, "  incomplete: ", Printable(problem), "\n");
   }
   return text + CoverageText(review);
+}
+
+std::string StoriesText(const Review& review) {
+  std::string text;
+  size_t told = 0;
+  for (const ReviewedProcess& process : review.processes) {
+    if (process.state == ReviewedProcess::State::kExited || process.pid == 0) continue;
+    if (++told > kStoriesShown) continue;
+    const bool runs = process.state == ReviewedProcess::State::kRunning;
+    absl::StrAppend(&text, "clsan: ", Printable(BaseName(process.program)), " (process ",
+                    process.pid, " on ", Printable(process.host),
+                    process.rank < 0 ? "" : absl::StrCat(", rank ", process.rank),
+                    runs ? ") is still running\n" : ") ended abruptly, in this state:\n",
+                    StoryText(process.story), "\n");
+  }
+  if (told > kStoriesShown) {
+    absl::StrAppend(&text, "clsan: ", told - kStoriesShown,
+                    " more did not exit; run `clsan report` on one journal to see its process\n\n");
+  }
+  return text;
 }
 
 void PrintToStderr(absl::string_view text) {

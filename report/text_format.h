@@ -26,6 +26,9 @@ std::string Occurrences(const MergedFinding& finding);
 // How many findings there are, what was checked, and what was not.
 std::string SummaryText(const Review& review, Colour colour);
 
+// What each process that did not exit was doing.
+std::string StoriesText(const Review& review);
+
 // Writes to stderr in one piece, past any buffer of the program's.
 void PrintToStderr(absl::string_view text);
 
