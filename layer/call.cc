@@ -27,6 +27,7 @@ Word Dispatch(const Function& function, Word* arguments, const void* frame) {
 
 void Call::Run() {
   layer_.reporter.Count(Counter::kCalls);
+  const CallRecord record(layer_.reporter, site(), error_);
   for (uint32_t handles = function_.handles; handles != 0; handles &= handles - 1) {
     const int index = std::countr_zero(handles);
     objects_[index] = Use(KindOf(function_.types[index]), argument<const void*>(index));

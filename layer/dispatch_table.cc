@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "layer/call.h"
 
@@ -34,6 +35,9 @@ Function& FunctionOf(Api api) { return functions[static_cast<int>(api)]; }
 
 const cl_icd_dispatch& Attach(const cl_icd_dispatch& next, size_t entries) {
   static cl_icd_dispatch table;
+  // A second loader in the process must not lead the layer back into itself, through the shim.
+  static bool attached = false;
+  if (std::exchange(attached, true)) return table;
   Layer& layer = Layer::Start();
   std::memcpy(&layer.driver, &next, std::min(entries, kDispatchEntries) * sizeof(void*));
 #define CLSAN_FUNCTION(name, parameters) Connect<Api::name>(table.name, layer.driver.name);

@@ -83,6 +83,7 @@ void Enqueue::Submit() {
   if (!queue_ || command_) return;
   call_.layer().reporter.Count(Counter::kCommands);
   command_ = call_.tracker().Submit(description_);
+  call_.layer().activity.Submitted(*command_, description_, range_);
 }
 
 template <typename Forward>
@@ -99,10 +100,9 @@ bool Enqueue::RunWith(Forward forward) {
   } else {
     accepted = forward();
   }
-  if (!accepted) {
-    tracker.Cancel(description_, *command_);
-    return false;
-  }
+  if (!accepted) tracker.Cancel(description_, *command_);
+  call_.layer().activity.Answered(*command_, description_);
+  if (!accepted) return false;
 
   const int event_out = call_.function().event_out;
   if (const auto* event = event_out >= 0 ? call_.argument<cl_event*>(event_out) : nullptr) {

@@ -39,6 +39,9 @@ class Enqueue {
 
   void Blocks(cl_bool blocking) { description_.blocking = blocking != CL_FALSE; }
 
+  // For a launch. `range` must outlive this.
+  void Spans(const Geometry& range) { range_ = &range; }
+
   // Tells the tracker of the command, for a hook that must act between that and Run().
   void Submit();
 
@@ -52,6 +55,7 @@ class Enqueue {
 
   Call& call_;
   Description description_;
+  const Geometry* range_ = nullptr;
   Ref<Queue> queue_;
   Ref<Command> command_;
   absl::InlinedVector<Ref<const Command>, 4> waits_;

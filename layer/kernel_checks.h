@@ -6,14 +6,6 @@
 
 namespace clsan {
 
-// As given to clEnqueueNDRangeKernel.
-struct Geometry {
-  cl_uint dimensions;
-  const size_t* offset;
-  const size_t* global;
-  const size_t* local;
-};
-
 // Fills in `kernel.parameters`, before the launch is described. May release the lock.
 void PrepareKernel(Call& call, Kernel& kernel, Enqueue& enqueue);
 

@@ -167,6 +167,7 @@ void Launch(Call& call, const Geometry& range) {
   InviteArgumentRace(call, *kernel);
   PrepareKernel(call, *kernel, enqueue);
   enqueue.description().kernel = kernel.get();
+  enqueue.Spans(range);
   DescribeArguments(call, *kernel, enqueue);
   if (!RunKernel(call, *kernel, range, enqueue)) BlameLaunch(call, *kernel, range);
   kernel->EndLaunch(ThisThread());

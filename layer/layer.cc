@@ -17,6 +17,7 @@ void AfterForkInChild() {
   Layer& layer = Layer::Get();
   layer.tracker.objects().DisownAll();
   layer.watchdog.ForgetWaits();
+  layer.activity.Forget();
   layer.threads_in_driver = 0;
   layer.mutex.unlock();
 }

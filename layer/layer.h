@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "layer/activity.h"
 #include "layer/watchdog.h"
 #include "report/process_reporter.h"
 #include "rules/rules.h"
@@ -41,6 +42,7 @@ struct Layer {
   Rules rules{reporter};
   Tracker& tracker = rules.tracker();
   Watchdog watchdog{*this};
+  Activity activity{reporter};
   std::vector<cl_device_id> devices;  // Root devices, in the order of their numbers.
   bool has_system_svm = false;        // Some device accepts any host pointer as SVM.
 

@@ -13,7 +13,10 @@ namespace {
 using Attempt = SyncAttempt::Kind;
 
 // Every way of learning of a completion ends here, before the program gets to act on it.
-void SawComplete(Layer&, const Clock& clock) { clock.MarkDone(); }
+void SawComplete(Layer& layer, const Clock& clock) {
+  clock.MarkDone();
+  layer.activity.Refresh();
+}
 
 void Flush(Call& call) {
   Queue* queue = call.object<Queue>(0);
@@ -117,6 +120,7 @@ void SetUserEventStatus(Call& call, cl_event, cl_int status) {
   const Event* event = call.object<Event>(0);
   if (event != nullptr && status <= CL_COMPLETE)
     call.tracker().SetUserEvent(*event, status < CL_COMPLETE);
+  call.layer().activity.Refresh();
 }
 
 template <Ordering kOrdering>
@@ -141,7 +145,9 @@ bool Wait(Call& call, const Clock& target, absl::FunctionRef<bool()> forward) {
   layer.tracker.BeginWait(call.by(), target);
   const bool gated = target.ClosedGate() != nullptr;
   if (gated) layer.watchdog.AddWait(call.site(), target);
+  layer.activity.BeginWait(target);
   const bool succeeded = forward();
+  layer.activity.EndWait(target);
   if (gated) layer.watchdog.RemoveWait(target);
   if (succeeded || call.error() == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     SawComplete(layer, target);

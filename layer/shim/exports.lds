@@ -1,0 +1,6 @@
+{
+  global:
+    clGetExtensionFunctionAddress;
+  local:
+    *;
+};
