@@ -1,9 +1,9 @@
 #include "layer/layer.h"
 
-#include <cxxabi.h>
 #include <pthread.h>
 
 #include <atomic>
+#include <cstdlib>
 
 #include "layer/hooks.h"
 
@@ -23,9 +23,9 @@ void AfterForkInChild() {
 }
 
 // Other libraries may still release objects in their destructors. An exit handler registered from
-// here, and tied to no library, runs after all of them.
+// here runs after all of them.
 [[gnu::destructor]] void ScheduleFinish() {
-  if (started) abi::__cxa_atexit([](void*) { Layer::Get().Finish(); }, nullptr, nullptr);
+  if (started) std::atexit([] { Layer::Get().Finish(); });
 }
 
 }  // namespace

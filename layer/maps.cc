@@ -34,6 +34,7 @@ void Map(Call& call, const Ref<Memory>& memory, const Region& region, cl_bool bl
   } else if (tracked) {
     // Its unmap will match nothing, so nothing more can be said about the object.
     memory->type = MemoryType::kOpaque;
+    memory->Root().unwritten.Reset({});
     if (mapping) mapping->unmap = mapping->map;
   }
 }

@@ -1,6 +1,7 @@
 // Hooks for creating buffers, sub-buffers, images and pipes.
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "layer/call.h"
 #include "layer/hooks.h"
@@ -56,6 +57,19 @@ Inspection Inspect(const cl_icd_dispatch& driver, cl_mem handle) {
   return out;
 }
 
+// An object shared with another API, or made with properties, may have contents from elsewhere.
+bool StartsEmpty(const Call& call, cl_mem_flags flags) {
+  constexpr cl_mem_flags kCoreFlags = kKernelAccess | CL_MEM_ALLOC_HOST_PTR |
+                                      CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY |
+                                      CL_MEM_HOST_NO_ACCESS;
+  const absl::string_view name = call.function().name;
+  if (absl::EndsWith(name, "WithProperties")) {
+    const auto* properties = call.argument<const cl_mem_properties*>(1);
+    if (properties != nullptr && properties[0] != 0) return false;
+  }
+  return (flags & ~kCoreFlags) == 0 && !absl::StartsWith(name, "clCreateFrom");
+}
+
 // Forwards the call and registers its result, which lies at `origin` in `parent` if there is one.
 Memory* Create(Call& call, Ref<Memory> parent, uint64_t origin) {
   const Ref<Object> owner = parent ? parent.get() : call.object(0);
@@ -85,6 +99,9 @@ Memory* Create(Call& call, Ref<Memory> parent, uint64_t origin) {
     call.tracker().SetBacking(memory, addresses);
   }
   memory.extent = {origin, origin + facts.size};
+  if (!parent && StartsEmpty(call, facts.flags)) memory.unwritten.Reset(memory.extent);
+  // What is done through an object of unknown layout goes unseen.
+  if (memory.type == MemoryType::kOpaque) memory.Root().unwritten.Reset({});
   return &memory;
 }
 

@@ -69,6 +69,9 @@ class Rules final : public Observer {
   // kernel_arg_race.cc
   void OnArgumentClash(const Kernel& kernel, const ArgumentClash& clash) override;
 
+  // uninit_read.cc
+  void OnUnwrittenRead(const Access& access, Range first, bool all) override;
+
   // api_error.cc
   void OnFailedCall(const FailedCall& failure);
 

@@ -10,6 +10,7 @@
 #include "tracker/history.h"
 #include "tracker/object.h"
 #include "tracker/region.h"
+#include "tracker/unwritten.h"
 
 namespace clsan {
 
@@ -57,6 +58,7 @@ struct Memory : Object {
   // The rest is kept on the root only.
 
   History history;
+  Unwritten unwritten;
 
   // The addresses behind an SVM block or a CL_MEM_USE_HOST_PTR object; else empty.
   Range backing;

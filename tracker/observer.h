@@ -43,6 +43,9 @@ class Observer {
   // The last reference to an unset user event is gone while commands wait for it.
   virtual void OnGateAbandoned(const Event&) {}
 
+  // A transfer to the host, or a map for reading, covers bytes that nothing has written.
+  virtual void OnUnwrittenRead(const Access&, Range /*first_run*/, bool /*all_of_them*/) {}
+
   virtual void OnStaleUse(const StaleUse&) {}
 
   // At exit: `count` objects made at the same place as `example` still have references.

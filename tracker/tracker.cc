@@ -1,5 +1,6 @@
 #include "tracker/tracker.h"
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -63,6 +64,7 @@ Ref<Command> Tracker::Submit(Description& description) {
     Record(access);
   }
   CheckOwnAccesses(description);
+  TrackContents(description.accesses);
   if (description.opens) Open(*description.opens, *command);
   if (description.closes) Close(*description.closes, *command);
 
@@ -111,6 +113,32 @@ void Tracker::CheckOwnAccesses(const Description& description) {
                                   : a.extent.Overlaps(b.extent) && !a.IsSvm() && !b.IsSvm();
       if (clash) judge_.Consider(*earlier, *later);
     }
+  }
+}
+
+void Tracker::TrackContents(absl::Span<const Access> accesses) {
+  const auto has_unwritten = [](const Access& access) {
+    return !access.memory->Root().unwritten.empty();
+  };
+  if (std::none_of(accesses.begin(), accesses.end(), has_unwritten)) return;
+  const bool reaches_host = std::any_of(accesses.begin(), accesses.end(), [](const Access& access) {
+    return access.mapping || access.memory->type == MemoryType::kHost;
+  });
+
+  bool copies_nothing = false;
+  for (const Access& access : accesses) {
+    // Behind a user event, the command may follow writes that are still to be enqueued.
+    if (access.write || access.basis != Basis::kExact || access.command->after.ClosedGate())
+      continue;
+    std::vector<Range> runs = access.memory->Root().unwritten.Within(access.region.hull());
+    std::erase_if(runs, [&](Range run) { return !access.region.Overlaps(run); });
+    if (runs.empty()) continue;
+    copies_nothing = runs[0] == access.region.hull();
+    if (reaches_host) observer_.OnUnwrittenRead(access, runs[0], copies_nothing);
+  }
+  for (const Access& access : accesses) {
+    if (access.write && !copies_nothing && has_unwritten(access))
+      access.memory->Root().unwritten.Write(access);
   }
 }
 
@@ -207,6 +235,7 @@ void Tracker::OnDeath(Object& object) {
       });
       memory.last_closed = {};
       memory.history.Clear();
+      memory.unwritten.Reset({});
       memory.aliases.clear();
       break;
     }

@@ -117,6 +117,7 @@ class Tracker {
  private:
   void Record(const Access& access);
   void CheckOwnAccesses(const Description& description);
+  void TrackContents(absl::Span<const Access> accesses);
   void CheckBacking(const Access& access);
   void Open(Mapping& mapping, const Command& map);
   void Close(Mapping& mapping, const Command& unmap);

@@ -20,11 +20,13 @@ bool AgreeOnStorage(const Mapping& a, const Mapping& b) {
 void Tracker::Open(Mapping& mapping, const Command& map) {
   mapping.map = &map;
   if (mapping.memory->Root().type == MemoryType::kFineSvm) return;  // Needs no map at all.
-  Record({.command = &map,
-          .memory = mapping.memory,
-          .region = mapping.region,
-          .write = mapping.writable,
-          .mapping = &mapping});
+  const Access access = {.command = &map,
+                         .memory = mapping.memory,
+                         .region = mapping.region,
+                         .write = mapping.writable,
+                         .mapping = &mapping};
+  Record(access);
+  TrackContents({&access, 1});
 }
 
 void Tracker::SetMapped(Mapping& mapping, const Region& host, uint64_t pointer) {

@@ -78,6 +78,15 @@ __attribute__((destructor)) static void release_last(void) {
   if (released_last) CHECK(clReleaseMemObject(released_last));
 }
 
+static void probe(void) { clGetDeviceInfo(devices[0], 0x7fff, 0, NULL, &(size_t){0}); }
+
+SCENARIO(leak_reported_after_an_earlier_finding, "warning object-leak") {
+  probe();
+  // flagged
+  cl_mem data = make_ramp(CL_MEM_READ_WRITE, N);
+  if (fixed) own(data);
+}
+
 SCENARIO(released_by_a_destructor, "none") { released_last = make_ramp(CL_MEM_READ_WRITE, N); }
 
 SCENARIO(forked_child_owns_none_of_the_objects, "none") {
