@@ -1,9 +1,12 @@
 #include "layer/dispatch_table.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "layer/call.h"
 
 namespace clsan {
@@ -29,6 +32,12 @@ void Connect(Result (*&entry)(Parameters...), Result (*next)(Parameters...)) {
   entry = next == nullptr ? nullptr : Enter<kApi, Result, Parameters...>;
 }
 
+bool IsShim(const cl_icd_dispatch& next) {
+  Dl_info library{};
+  return dladdr(reinterpret_cast<void*>(next.clGetPlatformIDs), &library) != 0 &&
+         absl::EndsWith(library.dli_fname, "libclsan_icd.so");
+}
+
 }  // namespace
 
 Function& FunctionOf(Api api) { return functions[static_cast<int>(api)]; }
@@ -43,6 +52,10 @@ const cl_icd_dispatch& Attach(const cl_icd_dispatch& next, size_t entries) {
 #define CLSAN_FUNCTION(name, parameters) Connect<Api::name>(table.name, layer.driver.name);
 #include "layer/functions.inc"
 #undef CLSAN_FUNCTION
+  if (IsShim(layer.driver)) {
+    layer.reporter.Unchecked("a null or released handle as a call's first argument",
+                             "under the shim ICD the loader uses it before clsan sees the call");
+  }
   return table;
 }
 

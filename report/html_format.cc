@@ -33,7 +33,7 @@ body { font: 15px/1.5 system-ui, sans-serif; color: var(--text); background: var
 h1 { font-size: 1.5rem; } h2 { font-size: 1.05rem; margin: .2rem 0 .8rem; } a { color: var(--link); }
 p { margin: .5rem 0; } nav ol { padding-left: 1.6rem; }
 code, pre, svg { font: 12.5px/1.5 "DejaVu Sans Mono", Menlo, Consolas, monospace; }
-svg { font-size: 11.5px; }
+svg { font-size: 11.5px; } b code { font-weight: 600; }
 pre { background: var(--panel); padding: .5rem .7rem; margin: .3rem 0; border-radius: 4px;
   overflow-x: auto; }
 article { border: 1px solid var(--line); border-left: 4px solid var(--tone); border-radius: 6px;
@@ -64,9 +64,9 @@ std::string RuleLabel(const Finding& finding) {
 
 std::string SiteHtml(const Site& site) {
   const Frame shown = ShownFrame(site);
-  std::string html =
-      absl::StrCat(R"(<div class="site">)", Element("p", site.intro), "<p><b><code>",
-                   Escaped(Place(shown)), "</code></b> ", Escaped(site.detail), "</p>\n");
+  std::string html = absl::StrCat(R"(<div class="site">)", Element("p", site.intro), "<p><b><code>",
+                                  Escaped(Place(shown)), "</code></b>",
+                                  site.detail.empty() ? "" : ": ", Escaped(site.detail), "</p>\n");
   if (!shown.text.empty()) {
     absl::StrAppend(&html, R"(<pre><span class="faint">)", shown.line, " |</span> ",
                     Escaped(shown.text), "</pre>\n");

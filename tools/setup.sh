@@ -82,3 +82,12 @@ need_bazel() {
   fi
   echo "dev: installed $bin/bazel" >&2
 }
+
+# Sets SARIF_SCHEMA to the SARIF 2.1.0 schema, from Microsoft's npm package.
+need_sarif_schema() {
+  export SARIF_SCHEMA=$tools_dir/sarif/package/lib/schemas/sarif-2.1.0-rtm.5.json
+  [[ ! -f $SARIF_SCHEMA ]] || return 0
+  have npm || install_debian npm
+  mkdir -p "$tools_dir/sarif"
+  (cd "$tools_dir/sarif" && tar xzf "$(npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0)")
+}

@@ -84,14 +84,21 @@ const cl_icd_dispatch& Top() {
 template <auto kSlot>
 constexpr auto kFirstUse = [](auto... arguments) { return (Top().*kSlot)(arguments...); };
 
+// ocl-icd counts devices before it loads layers. Only a program asks for the devices themselves.
+cl_int GetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                    cl_device_id* devices, cl_uint* count) {
+  const cl_icd_dispatch& table = devices == nullptr ? OriginalFunctions() : Top();
+  return table.clGetDeviceIDs(platform, type, capacity, devices, count);
+}
+
 cl_int ListNoPlatforms(cl_uint, cl_platform_id*, cl_uint* count) {
   static std::once_flag once;
   std::call_once(once, [] {
     FindDrivers();
     Redirect({
+        .clGetDeviceIDs = GetDeviceIDs,
         .clCreateContext = kFirstUse<&cl_icd_dispatch::clCreateContext>,
         .clCreateContextFromType = kFirstUse<&cl_icd_dispatch::clCreateContextFromType>,
-        .clCreateSubDevices = kFirstUse<&cl_icd_dispatch::clCreateSubDevices>,
         .clGetExtensionFunctionAddressForPlatform =
             kFirstUse<&cl_icd_dispatch::clGetExtensionFunctionAddressForPlatform>,
     });
