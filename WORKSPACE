@@ -15,3 +15,7 @@ local_repository(
     name = "rules_python",
     path = "third_party/rules_python",
 )
+
+load("//third_party:clang.bzl", "clang_repository")
+
+clang_repository(name = "clang")

@@ -12,6 +12,9 @@ void HookSvm();         // svm.cc
 void HookKernels();     // kernels.cc
 void HookWaits();       // waits.cc
 void HookExtensions();  // extensions.cc
+// These add to the hooks above.
+void HookKernelChecks();  // kernel_checks.cc
+void HookPrograms();      // programs.cc
 
 inline void InstallHooks() {
   HookObjects();
@@ -22,6 +25,8 @@ inline void InstallHooks() {
   HookKernels();
   HookWaits();
   HookExtensions();
+  HookKernelChecks();
+  HookPrograms();
 }
 
 }  // namespace clsan

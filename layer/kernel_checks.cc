@@ -1,7 +1,26 @@
 #include "layer/kernel_checks.h"
 
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
+#include "layer/hooks.h"
+#include "layer/programs.h"
+#include "rules/wording.h"
+
 namespace clsan {
 namespace {
+
+// How long the results of a finished kernel may take to reach the host.
+constexpr std::chrono::milliseconds kPatience(50);
+constexpr std::chrono::milliseconds kPatienceAtExit(5000);
 
 // What the driver tells of a parameter, which is nothing unless the program was built to keep it.
 Parameter AskParameter(const cl_icd_dispatch& driver, cl_kernel kernel, cl_uint index) {
@@ -16,20 +35,221 @@ Parameter AskParameter(const cl_icd_dispatch& driver, cl_kernel kernel, cl_uint 
               access != CL_KERNEL_ARG_ACCESS_READ_ONLY && (type & CL_KERNEL_ARG_TYPE_CONST) == 0};
 }
 
+Parameter FromSource(const kernels::Plan& plan, const kernels::Parameter& parameter) {
+  if (parameter.object < 0) return {.name = parameter.name};
+  const kernels::Object& object = plan.objects[parameter.object];
+  return {parameter.name, object.read, object.written, Basis::kSource};
+}
+
+// The checks for the kernel on the device of the call's queue, or null. Call it unlocked.
+std::shared_ptr<kernels::CheckedKernel> ChecksFor(Call& call,
+                                                  std::shared_ptr<kernels::Program>& program,
+                                                  const std::string& name) {
+  const std::shared_ptr<kernels::Program> taken = std::move(program);
+  if (taken == nullptr || call.object(0) == nullptr) return nullptr;
+  auto* device = Ask<cl_device_id>(call.driver().clGetCommandQueueInfo,
+                                   call.argument<cl_command_queue>(0), CL_QUEUE_DEVICE);
+  return device != nullptr ? taken->KernelFor(device, name) : nullptr;
+}
+
+// What clSetKernelExecInfo has been told, by kernel number. Guarded by the layer's lock.
+absl::flat_hash_map<uint64_t, std::vector<kernels::ExecInfo>>& ExecInfos() {
+  static auto* const infos = new absl::flat_hash_map<uint64_t, std::vector<kernels::ExecInfo>>;
+  return *infos;
+}
+
+const Object* LiveKernel(Call& call, const void* handle) {
+  return call.tracker().objects().FindAlive(Kernel::kKind, handle);
+}
+
+void SetExecInfo(Call& call, cl_kernel handle, cl_kernel_exec_info name, size_t size,
+                 const char* value) {
+  const Object* kernel = LiveKernel(call, handle);
+  if (kernel == nullptr || call.error() != CL_SUCCESS || value == nullptr) return;
+  std::vector<kernels::ExecInfo>& infos = ExecInfos()[kernel->number];
+  std::erase_if(infos, [&](const kernels::ExecInfo& info) { return info.name == name; });
+  infos.push_back({name, std::string(value, size)});
+}
+
+void CloneExecInfo(Call& call, cl_kernel handle) {
+  const Object* source = LiveKernel(call, handle);
+  const Object* clone = LiveKernel(call, call.result<cl_kernel>());
+  if (source == nullptr || clone == nullptr || !ExecInfos().contains(source->number)) return;
+  std::vector<kernels::ExecInfo> infos = ExecInfos()[source->number];
+  ExecInfos()[clone->number] = std::move(infos);
+}
+
+void ForgetExecInfo(Call& call) {
+  const Object* kernel = call.object(0);
+  if (kernel != nullptr && !kernel->alive()) ExecInfos().erase(kernel->number);
+}
+
+kernels::Argument Describe(const Argument& argument) {
+  using Kind = kernels::Argument::Kind;
+  kernels::Argument described = {.kind = argument.kind == Argument::Kind::kBytes ? Kind::kBytes
+                                         : argument.kind == Argument::Kind::kLocal
+                                             ? Kind::kLocal
+                                             : Kind::kSvmPointer,
+                                 .bytes = argument.bytes,
+                                 .size = argument.size};
+  const Memory* memory = argument.memory();
+  if (memory == nullptr || memory->type == MemoryType::kOpaque) return described;
+  described.storage = {.root = &memory->Root(),
+                       .offset = memory->extent.begin,
+                       .size = memory->extent.size(),
+                       .flags = memory->flags,
+                       .kind = KindOf(*memory).data(),
+                       .number = memory->number,
+                       .created = memory->created.stack};
+  if (described.kind == Kind::kSvmPointer) {
+    Word pointer = 0;
+    std::memcpy(&pointer, argument.bytes.data(), sizeof pointer);
+    described.storage.before = pointer - memory->backing.begin;
+  }
+  return described;
+}
+
+// Empty for a launch that the driver will refuse or that does nothing, which is left to it.
+std::optional<kernels::Launch> Describe(Call& call, const Kernel& kernel, const Geometry& range) {
+  const Function& function = call.function();
+  kernels::Launch launch = {.queue = call.argument<cl_command_queue>(0),
+                            .geometry = {.dimensions = range.dimensions},
+                            .wait_list = call.wait_list(),
+                            .event = call.argument<cl_event*>(function.event_out),
+                            .stack = call.site().stack};
+  const bool has_wait_list = call.argument<Word>(function.wait_list) != 0;
+  if (range.dimensions < 1 || range.dimensions > 3 || range.global == nullptr ||
+      has_wait_list != (call.argument<cl_uint>(function.wait_list - 1) != 0)) {
+    return std::nullopt;
+  }
+  kernels::Geometry& geometry = launch.geometry;
+  std::copy_n(range.global, range.dimensions, geometry.global.begin());
+  if (range.offset != nullptr) std::copy_n(range.offset, range.dimensions, geometry.offset.begin());
+  if (range.local != nullptr) {
+    geometry.local = {1, 1, 1};
+    std::copy_n(range.local, range.dimensions, geometry.local.begin());
+  }
+  if (geometry.Items() == 0 || (range.local != nullptr && geometry.GroupSize() == 0))
+    return std::nullopt;
+
+  launch.arguments.reserve(kernel.arguments.size());
+  for (const Argument& argument : kernel.arguments) {
+    if (argument.kind == Argument::Kind::kUnset || (argument.object && !argument.object->alive())) {
+      return std::nullopt;
+    }
+    launch.arguments.push_back(Describe(argument));
+  }
+  if (const auto it = ExecInfos().find(kernel.number); it != ExecInfos().end()) {
+    launch.exec_info = it->second;
+  }
+  return launch;
+}
+
+uint64_t ShapeOf(const Kernel& kernel, const kernels::Launch& launch) {
+  const kernels::Geometry& geometry = launch.geometry;
+  uint64_t shape = absl::HashOf(kernel.number, geometry.offset, geometry.global);
+  for (const kernels::Argument& argument : launch.arguments)
+    shape = absl::HashOf(shape, argument.bytes);
+  return shape;
+}
+
+// Returns what hands the footprints to the tracker. It must be called exactly once, unlocked.
+auto FootprintsTo(const Ref<Command>& command, const kernels::Launch& launch) {
+  std::vector<bool> is_memory;
+  is_memory.reserve(launch.arguments.size());
+  for (const kernels::Argument& argument : launch.arguments)
+    is_memory.push_back(argument.storage.root != nullptr);
+  // A Ref may only be copied or destroyed under the lock.
+  return [held = new Ref<Command>(command),
+          is_memory](const std::vector<kernels::Footprint>& measured) {
+    std::vector<Footprint> footprints;
+    bool complete = true;
+    for (const kernels::Footprint& footprint : measured) {
+      complete &= footprint.measured || !is_memory[footprints.size()];
+      footprints.push_back({{footprint.read.begin, footprint.read.end},
+                            {footprint.written.begin, footprint.written.end}});
+    }
+    if (!complete) footprints.clear();
+    Layer& layer = Layer::Get();
+    const std::lock_guard lock(layer.mutex);
+    if (layer.checking) layer.tracker.SetFootprints(**held, std::move(footprints));
+    delete held;
+  };
+}
+
+// Registered after the driver has started, so that it runs before the driver's own exit handlers.
+void CollectAtExit() {
+  static const pid_t process = getpid();
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    if (getpid() == process) KernelServices().results.Collect(kPatienceAtExit);
+  });
+}
+
+void Collect(Call& call) {
+  kernels::ResultCollector& results = KernelServices().results;
+  if (!results.empty()) call.Unlocked([&] { results.Collect(kPatience); });
+}
+
+template <Api... kApis>
+void CollectAfter() {
+  (HookAfter<kApis, Collect>(), ...);
+}
+
 }  // namespace
 
 void PrepareKernel(Call& call, Kernel& kernel, Enqueue&) {
   const size_t count = kernel.arguments.size();
   if (kernel.parameters.size() >= count) return;
+  std::shared_ptr<kernels::Program> program = ProgramOf(kernel.parent.get());
   kernel.parameters = call.Unlocked([&] {
+    const auto checks = ChecksFor(call, program, kernel.name);
+    const bool analysed = checks != nullptr && checks->plan().parameters.size() == count;
     std::vector<Parameter> parameters;
+    parameters.reserve(count);
     for (cl_uint index = 0; index < count; ++index) {
-      parameters.push_back(AskParameter(call.driver(), call.argument<cl_kernel>(1), index));
+      parameters.push_back(analysed
+                               ? FromSource(checks->plan(), checks->plan().parameters[index])
+                               : AskParameter(call.driver(), call.argument<cl_kernel>(1), index));
     }
     return parameters;
   });
 }
 
-bool RunKernel(Call&, Kernel&, const Geometry&, Enqueue& enqueue) { return enqueue.Run(); }
+bool RunKernel(Call& call, Kernel& kernel, const Geometry& range, Enqueue& enqueue) {
+  if (call.layer().reporter.options().level == Level::kHost) return enqueue.Run();
+  std::optional<kernels::Launch> launch = Describe(call, kernel, range);
+  if (!launch || enqueue.description().queue == nullptr) return enqueue.Run();
+
+  enqueue.description().awaits_footprints = true;
+  enqueue.description().shape = ShapeOf(kernel, *launch);
+  enqueue.Submit();
+  launch->on_footprints = FootprintsTo(enqueue.command(), *launch);
+  std::shared_ptr<kernels::Program> program = ProgramOf(kernel.parent.get());
+  const bool replaced = call.Unlocked([&] {
+    const auto checks = ChecksFor(call, program, kernel.name);
+    if (checks == nullptr) {
+      call.layer().reporter.Unchecked("kernel " + kernel.name,
+                                      "clsan did not see its program made");
+      launch->on_footprints({});
+      return false;
+    }
+    const bool enqueued = checks->Enqueue(*std::move(launch));
+    if (enqueued) CollectAtExit();
+    return enqueued;
+  });
+  return replaced ? enqueue.Run([] { return ToWord(CL_SUCCESS); }) : enqueue.Run();
+}
+
+void HookKernelChecks() {
+  if (Layer::Get().reporter.options().level == Level::kHost) return;
+  HookAfter<Api::clSetKernelExecInfo, SetExecInfo>();
+  HookAfter<Api::clCloneKernel, CloneExecInfo>();
+  HookAfter<Api::clReleaseKernel, ForgetExecInfo>();
+  // The calls by which a program learns that a launch is complete.
+  CollectAfter<Api::clFinish, Api::clWaitForEvents, Api::clGetEventInfo, Api::clEnqueueReadBuffer,
+               Api::clEnqueueReadBufferRect, Api::clEnqueueReadImage, Api::clEnqueueMapBuffer,
+               Api::clEnqueueMapImage, Api::clEnqueueSVMMap, Api::clEnqueueSVMMemcpy,
+               Api::clReleaseContext>();
+}
 
 }  // namespace clsan

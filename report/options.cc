@@ -64,6 +64,12 @@ constexpr Option kOptions[] = {
     {"level", "host|bounds|full", kField<&Options::level>, kLayer,
      "How much to check: host rewrites no kernel; bounds adds in-kernel bounds and exact "
      "footprints; full adds races, barriers and uninitialised reads"},
+    {"kernels", "GLOB,...", kField<&Options::kernels>, kLayer,
+     "Check inside only the kernels with these names"},
+    {"skip_kernels", "GLOB,...", kField<&Options::skip_kernels>, kLayer,
+     "Run the kernels with these names as they are"},
+    {"cache_dir", "DIR", kField<&Options::cache_dir>, kLayer,
+     "Keep analysed kernels here instead of in $XDG_CACHE_HOME/clsan/kernels"},
     {"log_dir", "DIR", kField<&Options::log_dir>, kLayer,
      "Keep the journals here, even of a clean run. Parallel tests and MPI ranks may share it"},
     {"suppressions", "FILE", kField<&Options::suppressions>, kLayer | kCommands,

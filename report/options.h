@@ -27,6 +27,9 @@ enum class Via : uint8_t { kAuto, kLayer, kIcd };
 
 struct Options {
   Level level = Level::kFull;
+  std::string kernels;
+  std::string skip_kernels;
+  std::string cache_dir;
   std::string log_dir;
   std::string suppressions;
   std::string baseline;

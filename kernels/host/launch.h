@@ -1,0 +1,93 @@
+// What the layer tells the kernel checks about one launch, and what it gets back.
+#ifndef CLSAN_KERNELS_HOST_LAUNCH_H_
+#define CLSAN_KERNELS_HOST_LAUNCH_H_
+
+#include <CL/cl.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "support/stack.h"
+
+namespace clsan::kernels {
+
+struct ByteRange {
+  bool empty() const { return begin >= end; }
+
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
+// The buffer, sub-buffer or SVM block behind an argument.
+struct Storage {
+  const void* root = nullptr;  // Identifies the allocation. Null if the storage is unknown.
+  uint64_t offset = 0;         // In the allocation.
+  uint64_t size = 0;
+  uint64_t before = 0;  // The bytes of an SVM block that lie before the pointer.
+  cl_mem_flags flags = 0;
+  std::vector<ByteRange> unset;  // What nothing has written yet.
+
+  // For findings: "buffer" #3, created at that place.
+  const char* kind = "";
+  uint64_t number = 0;
+  StackId created = StackId::kNone;
+};
+
+struct Argument {
+  enum class Kind : uint8_t { kBytes, kLocal, kSvmPointer };
+
+  Kind kind = Kind::kBytes;
+  absl::InlinedVector<char, 16> bytes;  // A value, a handle or an SVM pointer.
+  uint64_t size = 0;                    // As given to clSetKernelArg.
+  Storage storage;
+};
+
+struct Geometry {
+  uint64_t Items() const { return global[0] * global[1] * global[2]; }
+  uint64_t GroupSize() const { return local[0] * local[1] * local[2]; }
+  uint64_t Groups(int dimension) const {
+    return (global[dimension] + local[dimension] - 1) / local[dimension];
+  }
+
+  cl_uint dimensions = 1;
+  std::array<size_t, 3> offset = {0, 0, 0};
+  std::array<size_t, 3> global = {1, 1, 1};
+  std::array<size_t, 3> local = {0, 0, 0};  // Zeroes if the driver is to choose.
+};
+
+// The lowest and highest bytes touched through one argument, as offsets in its storage.
+struct Footprint {
+  bool measured = false;
+  ByteRange read;
+  ByteRange written;
+};
+
+// A value given to clSetKernelExecInfo.
+struct ExecInfo {
+  cl_kernel_exec_info name = 0;
+  std::string value;
+};
+
+struct Launch {
+  cl_command_queue queue = nullptr;
+  Geometry geometry;
+  std::vector<Argument> arguments;
+  std::vector<ExecInfo> exec_info;
+  absl::Span<const cl_event> wait_list;
+  cl_event* event = nullptr;
+  StackId stack = StackId::kNone;
+
+  // Called exactly once, with no lock held: either before the launch call returns, or from a later
+  // ResultCollector::Collect(). Gets a footprint for each argument, or none if nothing was
+  // measured.
+  std::function<void(const std::vector<Footprint>&)> on_footprints;
+};
+
+}  // namespace clsan::kernels
+
+#endif  // CLSAN_KERNELS_HOST_LAUNCH_H_

@@ -1,0 +1,46 @@
+// Decides how to check one launch: which twin, and where its shadow cells go.
+#ifndef CLSAN_KERNELS_HOST_SETUP_H_
+#define CLSAN_KERNELS_HOST_SETUP_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/host/driver.h"
+#include "kernels/host/launch.h"
+#include "kernels/twin/variant.h"
+
+namespace clsan::kernels {
+
+// From the most thorough to the least demanding.
+enum class Effort : uint8_t {
+  kFull,
+  kLocalCellsInGlobal,
+  kNoLocalShadow,
+  kBounds,
+};
+
+struct Setup {
+  Variant variant;
+  std::vector<uint64_t> first_cell;  // By object.
+  uint64_t local_cells = 0;          // For one group.
+  uint64_t first_local_cell = 0;     // If they are in the workspace.
+  uint64_t workspace_size = 0;
+  bool fits = true;  // In the device's memories.
+};
+
+// The size that accesses to an object are checked against.
+uint64_t SizeOf(const Object& object, const Launch& launch);
+
+// `repeat` says that an earlier launch has vouched for the repeatable hooks.
+Setup ChooseSetup(const Plan& plan, const Device& device, const Launch& launch, Effort effort,
+                  bool repeat);
+
+// Stands for the size of memory that the layer does not know, half of it before the pointer.
+inline constexpr uint64_t kUnbounded = uint64_t{1} << 62;
+
+// Whether the argument points to memory that the layer does not know, such as system SVM.
+bool IsUnbounded(const Argument& argument);
+
+}  // namespace clsan::kernels
+
+#endif  // CLSAN_KERNELS_HOST_SETUP_H_

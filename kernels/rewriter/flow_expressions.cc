@@ -1,0 +1,402 @@
+#include <memory>
+#include <utility>
+
+#include "kernels/rewriter/interpreter.h"
+
+namespace clsan::kernels {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+Value Unknown() { return {.taint = kData | kVarying, .targets = {kAnywhere}}; }
+
+bool CanHoldPointers(clang::QualType type) {
+  return type->isPointerType() || type->isRecordType() || type->isArrayType() ||
+         type->isImageType();
+}
+
+// Narrow integers wrap around too soon for a formula to describe them.
+bool HasFormula(const clang::ASTContext& context, clang::QualType type) {
+  return type->isPointerType() || (type->isIntegerType() && context.getIntWidth(type) >= 32);
+}
+
+// What is left of `value` once it has the given type.
+Value As(const clang::ASTContext& context, Value value, clang::QualType type) {
+  value.unset = false;
+  if (!CanHoldPointers(type)) value.targets.clear();
+  if (!HasFormula(context, type)) value.formula.reset();
+  return value;
+}
+
+Value Geometry(Symbol symbol, const Value& dimension) {
+  Value value = {.taint = dimension.taint};
+  if (symbol == kLocalId || symbol == kGlobalId) value.taint |= kVarying;
+  if (symbol != kGlobalId && symbol != kGlobalSize && symbol != kGlobalOffset) {
+    value.taint |= kGroups;
+  }
+  if (const auto constant = AsConstant(dimension.formula); constant && *constant < 3) {
+    value.formula = Variable(symbol + static_cast<int>(*constant));
+  }
+  return value;
+}
+
+}  // namespace
+
+Value Interpreter::Evaluate(const clang::Expr* expr) {
+  ++steps_;
+  expr = expr->IgnoreParens();
+  if (expr->isGLValue()) return Load(Locate(expr), expr->getType());
+
+  Value value;
+  const auto* reference = dyn_cast<clang::DeclRefExpr>(expr);
+  if (isa<clang::IntegerLiteral, clang::UnaryExprOrTypeTraitExpr>(expr) || reference != nullptr) {
+    if (const auto constant = ConstantOf(context_, expr)) value.formula = Constant(*constant);
+  } else if (const auto* cast = dyn_cast<clang::CastExpr>(expr)) {
+    value = EvaluateCast(cast);
+  } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr)) {
+    value = EvaluateUnary(unary);
+  } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(expr)) {
+    value = EvaluateBinary(binary);
+  } else if (const auto* call = dyn_cast<clang::CallExpr>(expr)) {
+    value = EvaluateCall(call);
+  } else if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr)) {
+    Value other;
+    const Taint taint = Test(choice, choice->getCond());
+    Either(
+        taint, [&] { value = Evaluate(choice->getTrueExpr()); },
+        [&] { other = Evaluate(choice->getFalseExpr()); });
+    value = Join(value, other, taint);
+  } else if (const auto* shorthand = dyn_cast<clang::BinaryConditionalOperator>(expr)) {
+    value = Evaluate(shorthand->getCommon());
+    Either(value.taint, [&] { value = Join(value, Evaluate(shorthand->getFalseExpr())); }, [] {});
+  } else if (const auto* block = dyn_cast<clang::StmtExpr>(expr)) {
+    Execute(block->getSubStmt());
+    value = Unknown();
+  } else {
+    value = EvaluateChildren(expr);
+  }
+  return As(context_, std::move(value), expr->getType());
+}
+
+Value Interpreter::EvaluateChildren(const clang::Stmt* stmt) {
+  Value value;
+  for (const clang::Stmt* child : stmt->children()) {
+    if (const auto* expr = llvm::dyn_cast_or_null<clang::Expr>(child)) {
+      value = Join(value, Evaluate(expr));
+    }
+  }
+  return value;
+}
+
+Value Interpreter::EvaluateCast(const clang::CastExpr* cast) {
+  const clang::Expr* operand = cast->getSubExpr();
+  switch (cast->getCastKind()) {
+    case clang::CK_LValueToRValue: {
+      const Place place = Locate(operand);
+      Record(cast, operand, Action::kRead, place);
+      return Load(place, cast->getType());
+    }
+    case clang::CK_ArrayToPointerDecay:
+      return Address(Locate(operand));
+    case clang::CK_PointerToIntegral: {
+      const Value pointer = Evaluate(operand);
+      Escape(pointer);
+      return {.taint = pointer.taint | kData};
+    }
+    case clang::CK_IntegralToPointer:
+      return {.taint = Evaluate(operand).taint | kData, .targets = {kAnywhere}};
+    default:
+      return Evaluate(operand);
+  }
+}
+
+Value Interpreter::EvaluateUnary(const clang::UnaryOperator* unary) {
+  const clang::Expr* operand = unary->getSubExpr();
+  if (unary->getOpcode() == clang::UO_AddrOf) return Address(Locate(operand));
+  if (unary->isIncrementDecrementOp()) {
+    const Place place = Locate(operand);
+    Record(unary, operand, Action::kUpdate, place);
+    const Value before = Load(place, operand->getType());
+    const Value after = Arithmetic(unary->isIncrementOp() ? clang::BO_Add : clang::BO_Sub, before,
+                                   operand->getType(), {.formula = Constant(1)}, context_.IntTy);
+    Store(place, As(context_, after, operand->getType()));
+    return unary->isPrefix() ? after : before;
+  }
+  const Value value = Evaluate(operand);
+  if (unary->getOpcode() != clang::UO_Minus) return {.taint = value.taint};
+  return {.taint = value.taint, .formula = Product(value.formula, Constant(-1))};
+}
+
+Value Interpreter::EvaluateBinary(const clang::BinaryOperator* binary) {
+  const clang::Expr* left = binary->getLHS();
+  const clang::Expr* right = binary->getRHS();
+  if (binary->isAssignmentOp()) {
+    Value value = Evaluate(right);
+    const Place place = Locate(left);
+    const bool updates = binary->isCompoundAssignmentOp();
+    Record(binary, left, updates ? Action::kUpdate : Action::kWrite, place);
+    if (updates) {
+      value = Arithmetic(clang::BinaryOperator::getOpForCompoundAssignment(binary->getOpcode()),
+                         Load(place, left->getType()), left->getType(), value, right->getType());
+    }
+    Store(place, As(context_, value, left->getType()));
+    return value;
+  }
+  if (binary->isLogicalOp()) {
+    const Taint first = Test(binary, left);
+    Taint second = 0;
+    Either(first, [&] { second = Evaluate(right).taint; }, [] {});
+    return {.taint = first | second};
+  }
+  const Value first = Evaluate(left);
+  Value second = Evaluate(right);
+  if (binary->isCommaOp()) return second;
+  return Arithmetic(binary->getOpcode(), first, left->getType(), second, right->getType());
+}
+
+Value Interpreter::Arithmetic(clang::BinaryOperatorKind op, const Value& left,
+                              clang::QualType left_type, const Value& right,
+                              clang::QualType right_type) const {
+  Value value = {.taint = left.taint | right.taint};
+  if (left_type->isPointerType() && right_type->isPointerType()) {
+    // Where different objects lie is the driver's choice.
+    if (Join(left, right).targets.size() > 1) value.taint |= kData;
+    return value;
+  }
+  const bool additive = op == clang::BO_Add || op == clang::BO_Sub;
+  const int64_t sign = op == clang::BO_Sub ? -1 : 1;
+  if (additive && left_type->isPointerType()) {
+    return Advance(left, right, sign * SizeOf(context_, left_type->getPointeeType()));
+  }
+  if (additive && right_type->isPointerType()) {
+    return Advance(right, left, SizeOf(context_, right_type->getPointeeType()));
+  }
+  if (additive) {
+    value.formula = Sum(left.formula, Product(right.formula, Constant(sign)));
+  } else if (op == clang::BO_Mul) {
+    value.formula = Product(left.formula, right.formula);
+  } else if (const auto shift = AsConstant(right.formula);
+             op == clang::BO_Shl && shift && *shift < 32) {
+    value.formula = Product(left.formula, Constant(int64_t{1} << *shift));
+  }
+  return value;
+}
+
+Value Interpreter::Advance(Value pointer, const Value& index, uint64_t step) const {
+  pointer.taint |= index.taint;
+  pointer.formula =
+      Sum(pointer.formula, Product(index.formula, Constant(static_cast<int64_t>(step))));
+  return pointer;
+}
+
+Value Interpreter::EvaluateCall(const clang::CallExpr* call) {
+  std::vector<Value> arguments;
+  for (const clang::Expr* argument : call->arguments()) arguments.push_back(Evaluate(argument));
+  if (const auto builtin = BuiltinOf(call)) return EvaluateBuiltin(call, *builtin, arguments);
+
+  const clang::FunctionDecl* callee = call->getDirectCallee();
+  if (callee == nullptr || !callee->hasBody(callee)) {
+    flow_.failure = "it calls a function whose source is not in the program";
+  }
+  if (!flow_.failure.empty()) return {};
+  const Instance* instance = Call(*callee, std::move(arguments));
+  frame_.instance->calls[call] = instance;
+  return instance->result;
+}
+
+Value Interpreter::EvaluateBuiltin(const clang::CallExpr* call, const Builtin& builtin,
+                                   const std::vector<Value>& arguments) {
+  Value result;
+  for (const Value& argument : arguments) result.taint |= argument.taint;
+  frame_.instance->builtins[call] = result.taint | Control();
+  const size_t last = arguments.size() - 1;
+  const Value inputs = result;
+  const auto access = [&](size_t index, Action action, const Value& pointer) {
+    const Place place = {.value = pointer};
+    Record(call, call->getArg(index), action, place);
+    if (Reads(action)) result.taint |= Load(place, context_.IntTy).taint;
+    if (Writes(action)) Store(place, inputs);
+  };
+  const auto element = [&] {
+    const uint64_t size = SizeOf(context_, call->getArg(last)->getType()->getPointeeType());
+    return Advance(arguments[last], arguments[last - 1], size * builtin.stride);
+  };
+  const auto with_all_arguments = [&](size_t index) {
+    return Value{.taint = inputs.taint, .targets = arguments[index].targets};
+  };
+
+  switch (builtin.kind) {
+    case Builtin::kGeometry:
+      return Geometry(builtin.symbol, arguments[0]);
+    case Builtin::kCast:
+      return arguments[0];
+    case Builtin::kAtomic:
+      access(0, builtin.action, arguments[0]);
+      if (arguments.size() > 1 && call->getArg(1)->getType()->isPointerType()) {
+        access(1, Action::kUpdate, arguments[1]);
+        Store({.value = arguments[1]}, {.taint = kData | kVarying});
+      }
+      return Unknown();
+    case Builtin::kVectorLoad:
+    case Builtin::kVectorStore:
+      access(last, builtin.kind == Builtin::kVectorLoad ? Action::kRead : Action::kWrite,
+             element());
+      break;
+    case Builtin::kSecondResult:
+      access(last, Action::kWrite, arguments[last]);
+      break;
+    case Builtin::kCopy:
+      access(0, Action::kWrite, with_all_arguments(0));
+      access(1, Action::kRead, with_all_arguments(1));
+      break;
+    case Builtin::kImageRead:
+      access(0, Action::kRead, with_all_arguments(0));
+      break;
+    case Builtin::kImageWrite:
+      access(0, Action::kWrite, {arguments[0].taint | arguments[1].taint, arguments[0].targets});
+      break;
+    case Builtin::kImageQuery:
+      for (const int target : arguments[0].targets) {
+        result.taint |= target >= 0 ? ParameterTaint(flow_.objects[target].parameter) : kData;
+      }
+      break;
+    case Builtin::kCollective:
+    case Builtin::kPerItem:
+      result.taint |= kVarying | kGroups;
+      [[fallthrough]];
+    case Builtin::kOther:
+      for (size_t i = 0; i < arguments.size(); ++i) {
+        const clang::QualType type = call->getArg(i)->getType();
+        if (!type->isPointerType() && !type->isImageType()) continue;
+        const bool is_const = type->isPointerType() && type->getPointeeType().isConstQualified();
+        access(i, is_const ? Action::kRead : Action::kUpdate, with_all_arguments(i));
+        Escape(arguments[i]);
+        result = Unknown();
+      }
+      if (const std::string name = call->getDirectCallee()->getNameAsString();
+          name == "mul24" || name == "mad24") {
+        result.formula = Product(arguments[0].formula, arguments[1].formula);
+        if (name == "mad24") result.formula = Sum(result.formula, arguments[2].formula);
+      }
+      break;
+    default:
+      break;
+  }
+  return result;
+}
+
+Interpreter::Place Interpreter::Locate(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  if (const auto* reference = dyn_cast<clang::DeclRefExpr>(expr)) {
+    const auto* variable = dyn_cast<clang::VarDecl>(reference->getDecl());
+    if (variable == nullptr || (variable->hasGlobalStorage() && IsOpaque(variable->getType()))) {
+      return {.kind = Place::kTemporary};
+    }
+    Value address = AddressOf(*variable);
+    if (address.targets.empty()) return {.kind = Place::kVariable, .variable = variable};
+    if (const int object = *address.targets.begin(); object >= 0) {
+      frame_.instance->references[reference] = object;
+    }
+    return {.value = std::move(address)};
+  }
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
+      unary != nullptr && unary->getOpcode() == clang::UO_Deref) {
+    return {.value = Evaluate(unary->getSubExpr())};
+  }
+
+  const auto* member = dyn_cast<clang::MemberExpr>(expr);
+  const auto* subscript = dyn_cast<clang::ArraySubscriptExpr>(expr);
+  const auto* swizzle = dyn_cast<clang::ExtVectorElementExpr>(expr);
+  if (member == nullptr && subscript == nullptr && swizzle == nullptr) {
+    return {.kind = Place::kTemporary,
+            .value = expr->isGLValue() ? EvaluateChildren(expr) : Evaluate(expr)};
+  }
+  const clang::Expr* base = member != nullptr      ? member->getBase()
+                            : subscript != nullptr ? subscript->getBase()
+                                                   : swizzle->getBase();
+  const bool through_pointer = base->getType()->isPointerType();
+  Place place = through_pointer ? Place{.value = Evaluate(base)} : Locate(base);
+  place.whole = false;
+  if (member != nullptr) {
+    const uint64_t bits = context_.getFieldOffset(member->getMemberDecl());
+    place.value = Advance(place.value, {.formula = Constant(1)}, bits / 8);
+  } else if (subscript != nullptr) {
+    // A component's address is that of its vector.
+    place.value = Advance(place.value, Evaluate(subscript->getIdx()),
+                          through_pointer ? SizeOf(context_, expr->getType()) : 0);
+  }
+  return place;
+}
+
+Value Interpreter::Address(const Place& place) {
+  if (place.kind == Place::kMemory) return place.value;
+  Escape(place.value);
+  return {.targets = {kAnonymous}};
+}
+
+Value Interpreter::Load(const Place& place, clang::QualType type) {
+  Value value = {.taint = place.value.taint};
+  if (place.kind == Place::kTemporary) {
+    value.targets = place.value.targets;
+  } else if (place.kind == Place::kVariable) {
+    if (const auto it = frame_.variables.find(place.variable); it != frame_.variables.end()) {
+      value = place.whole ? *it->second : Join(value, *it->second);
+    }
+  } else {
+    if (place.value.targets.empty()) value = Unknown();
+    for (const int target : place.value.targets) {
+      if (target < 0) {
+        value = Join(value, Unknown());
+      } else if (const Object& object = flow_.objects[target]; object.space == Space::kPrivate) {
+        value = Join(value, contents_[target]);
+      } else {
+        const bool is_table = object.parameter < 0 && object.space != Space::kLocal;
+        value = Join(value, {.taint = is_table ? 0 : kData, .targets = {kAnywhere}});
+      }
+    }
+  }
+  return As(context_, std::move(value), type);
+}
+
+void Interpreter::Store(const Place& place, const Value& value) {
+  if (place.kind == Place::kVariable) {
+    std::shared_ptr<const Value>& slot = frame_.variables[place.variable];
+    const bool replaces = slot == nullptr || (place.whole && !frame_.has_goto);
+    const Taint choice = place.value.taint | (frame_.has_goto ? Control() : 0);
+    Value stored = replaces ? value : Join(*slot, value, choice);
+    if (!frame_.has_goto) stored.unset = value.unset;
+    slot = std::make_shared<Value>(std::move(stored));
+    return;
+  }
+  if (place.value.targets.empty()) Escape(value);
+  for (const int target : place.value.targets) {
+    const bool followed = target >= 0 && flow_.objects[target].space == Space::kPrivate;
+    if (followed) contents_[target] = Join(contents_[target], value, place.value.taint | Control());
+    if (!followed || flow_.objects[target].opaque) Escape(value);
+  }
+}
+
+void Interpreter::Record(const clang::Expr* operation, const clang::Expr* operand, Action action,
+                         const Place& place) {
+  if (const auto it = frame_.variables.find(place.variable);
+      it != frame_.variables.end() && it->second->unset && !IsOpaque(place.variable->getType())) {
+    frame_.instance->variable_accesses[operation] = {place.variable, action,
+                                                     it->second->taint | Control()};
+  }
+  if (place.kind != Place::kMemory) return;
+  Value address = Join(place.value, place.value, Control());
+  if (address.targets.empty()) address = Unknown();
+  frame_.instance->accesses[{operation, operand}] = {action, std::move(address)};
+}
+
+// From here on, a private object that `value` points to can change behind the analysis.
+void Interpreter::Escape(const Value& value) {
+  for (const int target : value.targets) {
+    if (target < 0 || flow_.objects[target].space != Space::kPrivate) continue;
+    const Value held = std::exchange(contents_[target], Join(contents_[target], Unknown()));
+    if (!std::exchange(flow_.objects[target].opaque, true)) Escape(held);
+  }
+}
+
+}  // namespace clsan::kernels

@@ -1,0 +1,346 @@
+#include "kernels/twin/hook_source.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+#include "kernels/twin/protocol.h"
+
+namespace clsan::kernels {
+namespace {
+
+using absl::StrAppend;
+using absl::StrCat;
+using absl::Substitute;
+using absl::SubstituteAndAppend;
+
+const char* KindOf(Action action) {
+  if (IsAtomic(action)) return "CLSAN_ATOMIC";
+  return Writes(action) ? "CLSAN_WRITE" : "CLSAN_READ";
+}
+
+// The call that reports a problem with the access at `at`, of `size` bytes.
+std::string Report(int hook, const char* problem, int object) {
+  return Substitute("clsan_report(&clsan->w, $0, CLSAN_$1, at, 0, $2, size);", hook, problem,
+                    object);
+}
+
+class HookWriter {
+ public:
+  HookWriter(const Plan& plan, const Variant& variant)
+      : plan_(plan), variant_(variant), live_(LiveHooks(plan, variant)), tags_(CellTags(plan)) {}
+
+  HookSource Write() && {
+    for (int n = 0; n < static_cast<int>(plan_.hooks.size()); ++n) {
+      const Hook& hook = plan_.hooks[n];
+      const bool is_copy = hook.form == Form::kCopy || hook.form == Form::kCopySource;
+      if (is_copy && live_[n] && variant_.full) out_.copies.push_back(n);
+    }
+    for (int n = 0; n < static_cast<int>(plan_.hooks.size()); ++n) Define(n, plan_.hooks[n]);
+    return std::move(out_);
+  }
+
+ private:
+  void Function(const std::string& result, const char* name, int n, const std::string& parameters,
+                const std::string& body) {
+    SubstituteAndAppend(&out_.text,
+                        "CLSAN_INLINE $0 clsan_$1_$2(__private clsan_context* clsan$3) {\n$4}\n",
+                        result, name, n, parameters, body);
+  }
+
+  // For a hook that stands in for a built-in function: its parameters, and the call of that.
+  static std::pair<std::string, std::string> Forwarding(const Hook& hook) {
+    std::string parameters;
+    std::vector<std::string> names;
+    for (size_t i = 1; i < hook.types.size(); ++i) {
+      names.push_back(StrCat("a", i - 1));
+      StrAppend(&parameters, ", ", hook.types[i], " ", names.back());
+    }
+    return {parameters, StrCat(hook.types[0] == "void" ? "  " : "  return ", hook.builtin, "(",
+                               absl::StrJoin(names, ", "), ");\n")};
+  }
+
+  void Define(int n, const Hook& hook) {
+    const auto if_live = [&](const std::string& code) { return live_[n] ? code : ""; };
+    switch (hook.form) {
+      case Form::kLoad:
+      case Form::kStore:
+      case Form::kVectorStore:
+      case Form::kRedirect:
+        return DefineAccess(n, hook);
+      case Form::kImage:
+      case Form::kCopy:
+      case Form::kBarrier: {
+        const auto [parameters, call] = Forwarding(hook);
+        std::string checks;
+        if (live_[n] && hook.form == Form::kImage) checks = CheckImage(n, hook);
+        if (live_[n] && hook.form == Form::kCopy) checks = CheckCopy(n, hook);
+        if (live_[n] && hook.form == Form::kBarrier) {
+          checks = Substitute(
+              "  clsan_pass(&clsan->w, $0, a0);\n  if (!clsan_arrive(&clsan->w, $0)) return;\n", n);
+        }
+        return Function(hook.types[0], "hook", n, parameters, checks + call);
+      }
+      case Form::kCopySource:
+        return;
+      case Form::kWait:
+      case Form::kCollective: {
+        std::string body = StrCat("  clsan_arrive(&clsan->w, ", n, ");\n");
+        for (const int copy : out_.copies) {
+          if (hook.form == Form::kWait) StrAppend(&body, "  clsan->flight_", copy, "[1] = 0;\n");
+        }
+        return Function("void", "hook", n, "", if_live(body));
+      }
+      case Form::kVote:
+        out_.votes |= live_[n];
+        out_.may_diverge |= live_[n] && !hook.certain;
+        Function(
+            "void", "rejoin", n, "",
+            if_live(StrCat("  if (clsan->w.diverged == ", n + 1, ") clsan->w.diverged = 0;\n")));
+        return Function("int", "hook", n, ", int choice",
+                        live_[n]
+                            ? Substitute("  return clsan_vote(&clsan->w, $0, choice, $1, $2);\n", n,
+                                         int{hook.certain}, int{hook.forced})
+                            : "  return choice;\n");
+      case Form::kUse:
+        return Function("void", "hook", n, ", int set",
+                        if_live(StrCat("  if (!set) clsan_report(&clsan->w, ", n,
+                                       ", CLSAN_UNSET, 0, 0, 0, 0);\n")));
+    }
+  }
+
+  void DefineAccess(int n, const Hook& hook) {
+    const char* space = Qualifier(hook.space);
+    const std::string pointer = StrCat(", const volatile ", space, " void* p");
+    const std::string value = HashesValue(hook) ? "(const __private uchar*)&v" : "0";
+    if (live_[n]) DefineCheck(n, hook);
+    const std::string ok =
+        live_[n] ? Substitute("clsan_check_$0(clsan, p, $1, $2)", n, hook.size, value) : "1";
+
+    if (hook.form == Form::kRedirect) {
+      std::string body = Substitute("  if ($0) return ($1 void*)p;\n", ok, space);
+      return Function(StrCat(space, " void*"), "hook", n, pointer,
+                      live_[n] ? body + Sink(hook) : body + "  return 0;\n");
+    }
+    const std::string& type = hook.types[0];
+    const std::string target =
+        Substitute("*($0$1 $2*)(($1 char*)p + $3)", hook.is_volatile ? "volatile " : "", space,
+                   type, hook.offset);
+    if (hook.form == Form::kLoad) {
+      Function(type, "hook", n, pointer,
+               Substitute("  if ($0) return $1;\n  return ($2)(0);\n", ok, target, type));
+    } else if (hook.form == Form::kStore) {
+      Function(type, "hook", n, StrCat(pointer, ", ", type, " v"),
+               Substitute("  if ($0) $1 = v;\n  return v;\n", ok, target));
+    } else {
+      Function(
+          "void", "hook", n, StrCat(pointer, ", ", type, " v"),
+          Substitute("  if ($0) $1(v, 0, ($2 $3*)p);\n", ok, hook.builtin, space, hook.types[1]));
+    }
+  }
+
+  // Returns a place where a bad access does no harm.
+  std::string Sink(const Hook& hook) {
+    const Space space = hook.space == Space::kGeneric ? Space::kGlobal : hook.space;
+    uint64_t& size = out_.sinks[space];
+    size =
+        std::max(size, RoundUp(hook.extent, std::bit_ceil(std::min<uint64_t>(hook.extent, 128))));
+    const char* name = Qualifier(space);
+    const std::string sink = Substitute("clsan->sink$0", name);
+    if (Writes(hook.action)) return Substitute("  return $0 + CLSAN_SINK$1;\n", sink, name);
+    if (space == Space::kGlobal || space == Space::kConstant)
+      return StrCat("  return ", sink, ";\n");
+    return Substitute("  for (uint i = 0; i < $1; ++i) $0[i] = 0;\n  return $0;\n", sink,
+                      hook.extent);
+  }
+
+  std::string Limit(int index) const {
+    const Object& object = plan_.objects[index];
+    return object.parameter >= 0 ? StrCat("clsan->size_", index) : StrCat(object.size, "ul");
+  }
+
+  static std::string Base(const Hook& hook, int object) {
+    return Substitute("CLSAN_ADDRESS((const volatile $0 char*)clsan->base_$1)",
+                      Qualifier(hook.space), object);
+  }
+
+  // Defines the function that says whether an access may go ahead, and does all its accounting.
+  void DefineCheck(int n, const Hook& hook) {
+    std::string body = "  ulong at;\n";
+    std::string nearest;
+    for (const int object : hook.objects) {
+      const std::string locate =
+          Substitute("  at = CLSAN_ADDRESS(p) - $0 + $1;\n", Base(hook, object), hook.offset);
+      SubstituteAndAppend(
+          &body, "$0  if (__builtin_expect(clsan_fits(at, size, $1), 1)) {\n$2    return 1;\n  }\n",
+          locate, Limit(object), Account(n, hook, object));
+      SubstituteAndAppend(&nearest,
+                          "$0  if (clsan_distance(at, $1) <= gap) {\n"
+                          "    gap = clsan_distance(at, $1), best = at, object = $2;\n  }\n",
+                          locate, Limit(object), object);
+    }
+    if (hook.open || hook.objects.empty()) {
+      body += "  return 1;\n";
+    } else if (hook.objects.size() == 1) {
+      StrAppend(&body, "  ", Report(n, "BOUNDS", hook.objects[0]), "\n  return 0;\n");
+    } else {
+      SubstituteAndAppend(&body,
+                          "  ulong gap = ~0ul, best = 0;\n  uint object = 0;\n$0"
+                          "  clsan_report(&clsan->w, $1, CLSAN_BOUNDS, best, 0, object, size);\n"
+                          "  return 0;\n",
+                          nearest, n);
+    }
+    Function("int", "check", n,
+             StrCat(", const volatile ", Qualifier(hook.space),
+                    " void* p, ulong size, const __private uchar* value"),
+             body);
+  }
+
+  // What follows once an access is known to lie in the object.
+  std::string Account(int n, const Hook& hook, int index) {
+    const Object& object = plan_.objects[index];
+    const ObjectChecks& checks = variant_.objects[index];
+    std::string code;
+    for (const bool writes : {false, true}) {
+      if (!(writes ? Writes(hook.action) : Reads(hook.action))) continue;
+      if (IsMeasured(object) && !(variant_.repeat && hook.repeatable)) {
+        const uint64_t bounds = Layout::BoundsOffset(index, writes, hook.repeatable);
+        out_.bounds.insert(bounds);
+        StrAppend(&code, "    clsan_widen(clsan->bounds_", bounds, ", at, size);\n");
+      }
+      if (writes ? checks.forbid_writes : checks.forbid_reads) {
+        StrAppend(&code, "    ", Report(n, "FORBIDDEN", index), "\n");
+      }
+    }
+    if (hook.form == Form::kCopy || hook.form == Form::kCopySource) {
+      return code + AccountCopy(n, hook, index);
+    }
+
+    for (const int copy : out_.copies) {
+      const Hook& other = plan_.hooks[copy];
+      if (!Writes(hook.action) && !Writes(other.action)) continue;
+      if (!hook.exact || std::ranges::count(other.objects, index) == 0) continue;
+      SubstituteAndAppend(
+          &code,
+          "    if ($0 + at < clsan->flight_$1[1] && $0 + at + size > clsan->flight_$1[0])\n"
+          "      clsan_report(&clsan->w, $2, CLSAN_COPY_IN_FLIGHT, at, 0, $3, $1);\n",
+          Base(other, index), copy, n, index);
+    }
+
+    std::string has_value = "0";
+    if (checks.grain != 0) {
+      if (!hook.exact) return code;
+      StrAppend(&code, "    const uint has_value = ",
+                Shadow(n, hook, index, "at", hook.own ? "CLSAN_IS_OWN" : "CLSAN_RECORDS_ITSELF"));
+      has_value = "has_value";
+    }
+    if (!checks.unset) return code;
+    if (object.space == Space::kPrivate) {
+      SubstituteAndAppend(&code,
+                          "    const ulong bits = clsan_bits(at, size, $0);\n"
+                          "    const int has_value = (clsan->set_$1 & bits) != 0;\n",
+                          std::bit_width((object.size - 1) / 64), index);
+      if (Writes(hook.action)) StrAppend(&code, "    clsan->set_", index, " |= bits;\n");
+      has_value = "has_value";
+    } else if (object.space != Space::kLocal) {
+      StrAppend(&has_value, " || !clsan_in_ranges(clsan->ranges_", index, ", at, at + size)");
+    }
+    if (Reads(hook.action)) {
+      StrAppend(&code, "    if (!(", has_value, ")) ", Report(n, "UNSET", index), "\n");
+    }
+    return code;
+  }
+
+  std::string Shadow(int n, const Hook& hook, int index, const char* at, const char* manner) {
+    ++out_.shadowed;
+    const int grain = variant_.objects[index].grain;
+    return StrCat(
+        Substitute("clsan_shadow_$0(&clsan->w, clsan->cells_$1, $2, $3, $4, $5, ",
+                   plan_.objects[index].space == Space::kLocal ? "local" : "global", index, at,
+                   hook.size, grain, int{hook.alignment >= (uint64_t{1} << grain)}),
+        Substitute("$0, $1, $2, $3, $4, $5, value);\n", KindOf(hook.action), tags_[n], manner, n,
+                   index, int{HashesValue(hook)}));
+  }
+
+  // The items share out the elements of a copy, and look for accesses not ordered before it.
+  std::string AccountCopy(int n, const Hook& hook, int index) {
+    if (variant_.objects[index].grain == 0) return "";
+    return Substitute(
+        "    for (ulong i = clsan->w.lane * clsan->step; i < size && clsan->w.lanes > 1;\n"
+        "         i += clsan->w.lanes * clsan->step) $0",
+        Shadow(n, hook, index, "at + i", "CLSAN_INSPECTS"));
+  }
+
+  std::string CheckCopy(int n, const Hook& destination) {
+    const bool strided = absl::StrContains(destination.builtin, "strided");
+    const char* meet =
+        variant_.full ? "  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n" : "";
+    std::string code = Substitute("  clsan_arrive(&clsan->w, $0);\n$1  ulong size;\n", n, meet);
+    for (const int side : {0, 1}) {
+      const Hook& hook = plan_.hooks[n + side];
+      const bool spread = strided && hook.space != Space::kLocal;
+      DefineCheck(n + side, hook);
+      SubstituteAndAppend(&code,
+                          "  clsan->step = $0 * (ulong)$1;\n"
+                          "  size = (a2 - 1) * clsan->step + $0;\n"
+                          "  if (a2 != 0 && !clsan_check_$2(clsan, a$3, size, 0)) a2 = 0;\n",
+                          hook.size, spread ? "(a3 != 0 ? a3 : 1)" : "1", n + side, side);
+      if (!variant_.full) continue;
+      SubstituteAndAppend(&code,
+                          "  clsan->flight_$0[0] = CLSAN_ADDRESS(a$1);\n"
+                          "  clsan->flight_$0[1] = a2 == 0 || clsan->step != $2 ? 1 : "
+                          "CLSAN_ADDRESS(a$1) + size;\n",
+                          n + side, side, hook.size);
+    }
+    return code + meet;
+  }
+
+  std::string CheckImage(int n, const Hook& hook) const {
+    const std::string& image = hook.types[1];
+    const bool sampled = hook.types[2] == "sampler_t";
+    std::vector<std::string> limits = {"get_image_width(a0)"};
+    if (!absl::StrContains(image, "image1d")) limits.emplace_back("get_image_height(a0)");
+    if (absl::StrContains(image, "image3d")) limits.emplace_back("get_image_depth(a0)");
+    // A sampler clamps the layer, whatever its mode.
+    if (absl::StrContains(image, "array") && !sampled)
+      limits.emplace_back("get_image_array_size(a0)");
+
+    const char* coordinate = sampled ? "a2" : "a1";
+    const bool is_vector = hook.types[sampled ? 3 : 2] != "int";
+    std::string code = "  uint at[3] = {0, 0, 0}, limit[3] = {1, 0, 0}, outside = 0;\n";
+    for (size_t i = 0; i < limits.size(); ++i) {
+      SubstituteAndAppend(
+          &code, "  at[$0] = $1$2;\n  limit[$0] = $3;\n  outside |= at[$0] >= limit[$0];\n", i,
+          coordinate, is_vector ? StrCat(".s", i) : "", limits[i]);
+    }
+    // A sampled read does no harm, and so goes ahead.
+    const std::string leave = sampled ? ""
+                              : hook.types[0] == "void"
+                                  ? "return;"
+                                  : StrCat("return (", hook.types[0], ")(0);");
+    return code + Substitute(
+                      "  if (outside) {\n"
+                      "    clsan_report(&clsan->w, $0, CLSAN_BOUNDS, CLSAN_PAIR(at[0], at[1]),\n"
+                      "                 CLSAN_PAIR(limit[0], limit[1]), at[2], limit[2]);\n"
+                      "    $1\n  }\n",
+                      n, leave);
+  }
+
+  const Plan& plan_;
+  const Variant& variant_;
+  const std::vector<bool> live_;
+  const std::vector<uint32_t> tags_;
+  HookSource out_;
+};
+
+}  // namespace
+
+HookSource DefineHooks(const Plan& plan, const Variant& variant) {
+  return HookWriter(plan, variant).Write();
+}
+
+}  // namespace clsan::kernels
