@@ -27,10 +27,11 @@ compare() {
     }'
 }
 
-[[ $# -gt 0 ]] || set -- calls
+[[ $# -gt 0 ]] || set -- calls kernels
 for name; do
   case $name in
     calls) compare calls host ;;
+    kernels) "$(dirname "${BASH_SOURCE[0]}")/kernels.sh" ;;
     *)
       echo "no benchmark is named '$name'" >&2
       exit 2

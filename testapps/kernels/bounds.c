@@ -1,0 +1,92 @@
+// Accesses outside their storage, or against its flags.
+#include "testapps/kernels/one_kernel.h"
+
+SCENARIO(halo_before_start, "error kernel-bounds") {
+  run(KERNEL "b[gid] = a[gid] - (FIXED && gid == 0 ? 0 : a[gid - 1]); }");
+}
+
+SCENARIO(past_sub_buffer_inside_parent, "error kernel-bounds") {
+  run_on(KERNEL "if (gid < 512 + !FIXED) a[gid] = 1; }", part(ramp(), 0, HALF), ramp());
+}
+
+SCENARIO(private_array, "error kernel-bounds") {
+  run(KERNEL "int bins[4] = {0}; bins[a[gid] % (FIXED ? 4 : 5)]++; b[gid] = bins[lid & 3]; }");
+}
+
+SCENARIO(constant_table, "error kernel-bounds") {
+  run("constant int table[] = {1, 2, 3};\n" KERNEL "b[gid] = table[lid % (FIXED ? 3 : 4)]; }");
+}
+
+SCENARIO(null_argument, "error kernel-bounds") {
+  run_on(KERNEL "b[gid] = FIXED && !a ? 0 : a[gid]; }", NULL, ramp());
+}
+
+SCENARIO(pointer_passes_end_unused, "none") {
+  run(KERNEL "global int *end = a + 2048, *p = end - 2048 + gid; if (p < end) *p += 1; }");
+}
+
+SCENARIO(svm_interior_pointer, "error kernel-bounds") {
+  int* block = svm(0, BYTES);
+  cl_kernel k = build_for(KERNEL "a[gid - (FIXED ? 512 : 511)] = gid; }", NULL, ramp());
+  CHECK(clSetKernelArgSVMPointer(k, 0, block + N / 2));
+  LAUNCH(queue, k, N, GROUP);
+  CHECK(clFinish(queue));
+  clSVMFree(context, block);
+}
+
+static void run_on_image(const char* source) {
+  cl_mem pixels = image(CL_MEM_OBJECT_IMAGE2D, NULL), out = ramp();
+  cl_kernel k = build(source);
+  SET_ARG(k, 0, pixels);
+  SET_ARG(k, 1, out);
+  LAUNCH(queue, k, 32, 32);
+}
+
+SCENARIO(image_write, "error kernel-bounds") {
+  run_on_image(
+      "kernel void k(write_only image2d_t to, global int *unused) {\n"
+      "  write_imageui(to, (int2)(get_global_id(0), FIXED ? 31 : 32), (uint4)(1)); }");
+}
+
+SCENARIO(image_read_without_clamp, "error kernel-bounds") {
+  run_on_image(
+      "constant sampler_t s = CLK_FILTER_NEAREST |\n"
+      "    (FIXED ? CLK_ADDRESS_CLAMP_TO_EDGE : CLK_ADDRESS_NONE);\n"
+      "kernel void k(read_only image2d_t from, global int *out) {\n"
+      "  int x = get_global_id(0); out[x] = read_imageui(from, s, (int2)(x + 1, 0)).x; }");
+}
+
+// The second launch has the shape of the first, so only what depends on data is checked again.
+SCENARIO(index_goes_bad_in_later_launch, "error kernel-bounds") {
+  cl_mem indices = ramp();
+  cl_kernel k = build_for(KERNEL "b[a[gid]] = gid; }", indices, ramp());
+  for (int launch = 0; launch < 1100; launch++) {
+    LAUNCH(queue, k, N, GROUP);
+    CHECK(clFinish(queue));
+  }
+  CHECK(clEnqueueWriteBuffer(queue, indices, CL_TRUE, 0, sizeof(int), &(int){fixed ? 0 : N}, 0,
+                             NULL, NULL));
+  LAUNCH(queue, k, N, GROUP);
+}
+
+SCENARIO(scalar_goes_bad_in_later_launch, "error kernel-bounds") {
+  cl_mem data = ramp();
+  cl_kernel k =
+      build("kernel void k(global int *a, int shift) { a[get_global_id(0) + shift] = 1; }");
+  SET_ARG(k, 0, data);
+  for (int shift = 0; shift < (fixed ? 2 : 3); shift++) {
+    SET_ARG(k, 1, shift);
+    LAUNCH(queue, k, N - 1, 1);
+    CHECK(clFinish(queue));
+  }
+}
+
+SCENARIO(reads_write_only_buffer, "error access-flags") {
+  run_on(KERNEL "if (FIXED) b[gid] = a[gid]; else b[gid] += a[gid]; }", ramp(),
+         own(make_ramp(CL_MEM_WRITE_ONLY, N)));
+}
+
+SCENARIO(read_only_buffer_written_on_untaken_path, "none") {
+  run_on(KERNEL "if (a[gid] < 0) a[gid] = 0; b[gid] = a[gid]; }",
+         own(make_ramp(CL_MEM_READ_ONLY, N)), ramp());
+}

@@ -1,0 +1,32 @@
+// Local and private memory that is read before it has a value.
+#include "testapps/kernels/one_kernel.h"
+
+SCENARIO(accumulator, "error kernel-uninit") {
+  run(KERNEL
+      "int sum; if (FIXED) sum = 0;\n"
+      "for (int i = 0; i < 4; i++) sum = sum + a[i];\n"
+      "b[gid] = sum; }");
+}
+
+SCENARIO(set_on_some_paths, "error kernel-uninit") {
+  run(KERNEL
+      "int best; if (a[gid] > 3) best = lid;\n"
+      "if (a[gid] > (FIXED ? 3 : 2)) b[gid] = best; }");
+}
+
+SCENARIO(array_filled_by_helper, "error kernel-uninit") {
+  run("void fill(int *p, int n) { for (int i = 0; i < n; i++) p[i] = i; }\n" KERNEL
+      "int window[8]; fill(window, FIXED ? 8 : 7); b[gid] = window[lid % 8]; }");
+}
+
+SCENARIO(tile_partly_loaded, "error kernel-uninit") {
+  run(KERNEL
+      "if (gid < 1000) l[lid] = a[gid]; else if (FIXED) l[lid] = 0;\n"
+      "barrier(CLK_LOCAL_MEM_FENCE); b[gid] = l[31 - lid] + 1; }");
+}
+
+SCENARIO(set_in_parts_or_by_builtin, "none") {
+  run("typedef struct { char tag; int value; } Padded;\n" KERNEL
+      "float2 v; v.x = 1; sincos(1.0f, (private float *)&v + 1);\n"
+      "Padded p, q; p.value = gid; q = p; b[gid] = q.value + v.x + v.y; }");
+}
