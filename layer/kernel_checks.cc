@@ -84,7 +84,7 @@ void ForgetExecInfo(Call& call) {
   if (kernel != nullptr && !kernel->alive()) ExecInfos().erase(kernel->number);
 }
 
-kernels::Argument Describe(const Argument& argument) {
+kernels::Argument Describe(const Argument& argument, const Parameter& parameter) {
   using Kind = kernels::Argument::Kind;
   kernels::Argument described = {.kind = argument.kind == Argument::Kind::kBytes ? Kind::kBytes
                                          : argument.kind == Argument::Kind::kLocal
@@ -92,7 +92,7 @@ kernels::Argument Describe(const Argument& argument) {
                                              : Kind::kSvmPointer,
                                  .bytes = argument.bytes,
                                  .size = argument.size};
-  const Memory* memory = argument.memory();
+  Memory* memory = argument.memory();
   if (memory == nullptr || memory->type == MemoryType::kOpaque) return described;
   described.storage = {.root = &memory->Root(),
                        .offset = memory->extent.begin,
@@ -101,6 +101,12 @@ kernels::Argument Describe(const Argument& argument) {
                        .kind = KindOf(*memory).data(),
                        .number = memory->number,
                        .created = memory->created.stack};
+  if (parameter.may_read) {
+    const uint64_t start = memory->extent.begin;
+    for (const Range run : memory->Root().unwritten.Within(memory->extent)) {
+      described.storage.unset.push_back({run.begin - start, run.end - start});
+    }
+  }
   if (described.kind == Kind::kSvmPointer) {
     Word pointer = 0;
     std::memcpy(&pointer, argument.bytes.data(), sizeof pointer);
@@ -137,7 +143,7 @@ std::optional<kernels::Launch> Describe(Call& call, const Kernel& kernel, const 
     if (argument.kind == Argument::Kind::kUnset || (argument.object && !argument.object->alive())) {
       return std::nullopt;
     }
-    launch.arguments.push_back(Describe(argument));
+    launch.arguments.push_back(Describe(argument, kernel.parameters[launch.arguments.size()]));
   }
   if (const auto it = ExecInfos().find(kernel.number); it != ExecInfos().end()) {
     launch.exec_info = it->second;
@@ -223,6 +229,10 @@ bool RunKernel(Call& call, Kernel& kernel, const Geometry& range, Enqueue& enque
   enqueue.description().awaits_footprints = true;
   enqueue.description().shape = ShapeOf(kernel, *launch);
   enqueue.Submit();
+  // Later calls may yet write the bytes for a launch that is held back, and so may unknown ones.
+  if (enqueue.command()->after.ClosedGate() != nullptr || !call.layer().rules.TrustsOrdering()) {
+    for (kernels::Argument& argument : launch->arguments) argument.storage.unset.clear();
+  }
   launch->on_footprints = FootprintsTo(enqueue.command(), *launch);
   std::shared_ptr<kernels::Program> program = ProgramOf(kernel.parent.get());
   const bool replaced = call.Unlocked([&] {

@@ -1,5 +1,5 @@
 // Correct kernels for run_kernels, in the many ways that people write OpenCL C. Each reaches the
-// last of the 256 elements of `a` only through the construct that it is named for.
+// last of the 256 elements of `a`, so that one element fewer shows whether it is checked.
 #define KERNEL(name) kernel void name(global int *a, global int *b, local int *l)
 #define GID ((int)get_global_id(0))
 #define LID ((int)get_local_id(0))
@@ -106,7 +106,7 @@ KERNEL(overloads) {
 KERNEL(calls_kernel) {
   returned_pointer(a, b, l);
   if (LID & 1) return;
-  b[GID]--;
+  b[GID] -= a[MINE];
 }
 
 #define ROUNDS 4

@@ -1,4 +1,4 @@
-// Local and private memory that is read before it has a value.
+// Memory that is read before it has a value.
 #include "testapps/kernels/one_kernel.h"
 
 SCENARIO(accumulator, "error kernel-uninit") {
@@ -29,4 +29,21 @@ SCENARIO(set_in_parts_or_by_builtin, "none") {
   run("typedef struct { char tag; int value; } Padded;\n" KERNEL
       "float2 v; v.x = 1; sincos(1.0f, (private float *)&v + 1);\n"
       "Padded p, q; p.value = gid; q = p; b[gid] = q.value + v.x + v.y; }");
+}
+
+static cl_mem first_half_filled(void) {
+  cl_mem buffer = own(make_buffer(CL_MEM_READ_WRITE, BYTES, NULL));
+  fill(queue, buffer, 0, HALF, NULL, NULL);
+  return buffer;
+}
+
+SCENARIO(input_partly_written, "error uninit-read") {
+  run_on(KERNEL "b[gid] = a[FIXED ? gid / 2 : gid] + 1; }", first_half_filled(), ramp());
+}
+
+SCENARIO(written_earlier_in_launch, "error uninit-read") {
+  run_on(KERNEL
+         "if (FIXED || gid < 992) a[gid] = gid;\n"
+         "barrier(CLK_GLOBAL_MEM_FENCE); b[gid] = a[gid ^ 1]; }",
+         first_half_filled(), ramp());
 }
