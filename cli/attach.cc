@@ -29,13 +29,13 @@ std::string EndingWith(const char* variable, const std::string& library) {
 
 // For loaders that take drivers from one folder only: a copy of it, with the shim added.
 absl::StatusOr<std::string> WriteVendorsFolder(const std::string& shim, const std::string& parent) {
-  const std::string folder = parent + "/vendors/";
+  std::string folder = parent + "/vendors/";
   std::error_code error;
   std::filesystem::create_directory(folder, error);
   std::vector<DriverFile> files = DriverFiles();
   files.push_back({"clsan.icd", shim});
   for (const DriverFile& file : files) {
-    if (!(std::ofstream(folder + file.name) << file.library << std::endl)) {
+    if (!(std::ofstream(folder + file.name) << file.library << '\n' << std::flush)) {
       return FileError("write", folder + file.name, errno);
     }
   }
@@ -90,7 +90,7 @@ absl::StatusOr<Environment> AttachingEnvironment(const Options& options,
   environment[kOptionsVariable] = PrintOptions(options, Option::kLayer);
   environment["OPENCL_LAYERS"] = EndingWith("OPENCL_LAYERS", layer);
   if (options.via != Via::kLayer) {
-    const absl::Status status = AddShim(options.via, directory, environment);
+    absl::Status status = AddShim(options.via, directory, environment);
     if (!status.ok()) return status;
   }
   const std::string preload = InstalledPath("lib/libclsan_preload.so");

@@ -65,7 +65,7 @@ absl::StatusOr<ReviewBuilder::Settings> PrepareReview(const Options& options) {
   absl::StatusOr<std::vector<Suppression>> suppressions = ReadSuppressions(
       {options.suppressions, options.write_baseline.empty() ? options.baseline : ""});
   if (!suppressions.ok()) return suppressions.status();
-  if (const absl::Status status = CheckReportFiles(options); !status.ok()) return status;
+  if (absl::Status status = CheckReportFiles(options); !status.ok()) return status;
   return ReviewBuilder::Settings{
       .symbolize_notes = options.notes || !options.json.empty() || !options.html.empty(),
       .suppressions = *std::move(suppressions)};

@@ -83,7 +83,7 @@ class Follower {
 absl::StatusOr<std::string> MakeRunDirectory(const Options& options) {
   const absl::StatusOr<std::string> parent = PrepareLogDirectory(options.log_dir);
   if (!parent.ok()) return parent.status();
-  const std::string directory = *parent + "/" + NewLogName();
+  std::string directory = *parent + "/" + NewLogName();
   if (mkdir(directory.c_str(), 0700) != 0) return FileError("create", directory, errno);
   return directory;
 }

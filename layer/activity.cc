@@ -25,54 +25,65 @@ Operand::Type OperandType(const Memory& memory) {
   }
 }
 
-Operand BytesOperand(const Memory& memory, const Region& region, bool written) {
-  return {written ? Operand::Kind::kWritten : Operand::Kind::kRead, OperandType(memory),
-          static_cast<uint32_t>(memory.number), region.hull().begin - memory.extent.begin,
-          region.hull().end - memory.extent.begin};
+// These write field by field: building an Operand and copying it stalls the processor.
+
+void SetBytes(Operand& operand, const Memory& memory, const Region& region, bool written) {
+  operand.kind = written ? Operand::Kind::kWritten : Operand::Kind::kRead;
+  operand.type = OperandType(memory);
+  operand.object = memory.number;
+  operand.first = region.hull().begin - memory.extent.begin;
+  operand.second = region.hull().end - memory.extent.begin;
 }
 
-Operand ArgumentOperand(const Argument& argument) {
+void SetArgument(Operand& operand, const Argument& argument) {
   if (argument.object) {
     const Memory* memory = argument.memory();
-    return {Operand::Kind::kObject,
-            memory != nullptr ? OperandType(*memory) : Operand::Type::kSampler,
-            static_cast<uint32_t>(argument.object->number)};
+    operand.kind = Operand::Kind::kObject;
+    operand.type = memory != nullptr ? OperandType(*memory) : Operand::Type::kSampler;
+    operand.object = argument.object->number;
+    return;
   }
   const bool is_local = argument.kind == Argument::Kind::kLocal;
-  Operand operand{.kind = is_local ? Operand::Kind::kLocal : Operand::Kind::kValue,
-                  .second = argument.size};
-  std::memcpy(&operand.first, argument.bytes.data(),
-              std::min(argument.bytes.size(), sizeof operand.first));
-  return operand;
+  operand.kind = is_local ? Operand::Kind::kLocal : Operand::Kind::kValue;
+  operand.first = 0;
+  operand.second = argument.size;
+  if (argument.bytes.size() == sizeof(uint32_t)) {
+    std::memcpy(&operand.first, argument.bytes.data(), sizeof(uint32_t));
+  } else if (argument.bytes.size() <= sizeof operand.first) {
+    std::memcpy(&operand.first, argument.bytes.data(), argument.bytes.size());
+  }
 }
 
-Operand SizesOperand(Operand::Kind kind, const size_t* sizes, cl_uint dimensions) {
-  return {.kind = kind,
-          .object = static_cast<uint32_t>(dimensions > 2 ? sizes[2] : 0),
-          .first = sizes[0],
-          .second = dimensions > 1 ? sizes[1] : 0};
+void SetSizes(Operand& operand, Operand::Kind kind, const size_t* sizes, cl_uint dimensions) {
+  operand.kind = kind;
+  operand.first = sizes[0];
+  operand.second = dimensions > 1 ? sizes[1] : 0;
+  operand.object = dimensions > 2 ? sizes[2] : 0;
 }
 
 void DescribeOperands(const Description& description, const Geometry* range,
                       journal::Command& record) {
   uint32_t count = 0;
-  const auto add = [&](const Operand& operand) {
-    if (count < record.operands.size()) record.operands[count] = operand;
-    ++count;
+  Operand surplus;
+  const auto next = [&]() -> Operand& {
+    return count++ < record.operands.size() ? record.operands[count - 1] : surplus;
   };
   if (range != nullptr && range->dimensions >= 1 && range->dimensions <= 3) {
-    if (range->global)
-      add(SizesOperand(Operand::Kind::kGlobalSize, range->global, range->dimensions));
-    if (range->local) add(SizesOperand(Operand::Kind::kLocalSize, range->local, range->dimensions));
+    if (range->global != nullptr) {
+      SetSizes(next(), Operand::Kind::kGlobalSize, range->global, range->dimensions);
+    }
+    if (range->local != nullptr) {
+      SetSizes(next(), Operand::Kind::kLocalSize, range->local, range->dimensions);
+    }
   }
   record.kernel[0] = '\0';
   if (const Kernel* kernel = description.kernel) {
-    std::memcpy(record.kernel.data(), kernel->name.c_str(),
-                std::min(kernel->name.size() + 1, record.kernel.size()));
-    for (const Argument& argument : kernel->arguments) add(ArgumentOperand(argument));
+    // With a bound that it can see, GCC would use `rep movs`, which is slow to start.
+    strncpy(record.kernel.data(), kernel->name.c_str(), record.kernel.size() - 1);
+    for (const Argument& argument : kernel->arguments) SetArgument(next(), argument);
   } else {
     for (const Access& access : description.accesses) {
-      add(BytesOperand(*access.memory, access.region, access.write));
+      SetBytes(next(), *access.memory, access.region, access.write);
     }
   }
   record.operand_count = count;
@@ -83,8 +94,7 @@ void AddAwaited(uint64_t number, journal::Wait& wait) {
   wait.last_command = std::max(wait.last_command, number);
 }
 
-void SetGate(const Clock& clock, journal::Wait& wait) {
-  const Chain* gate = clock.ClosedGate();
+void SetGate(const Chain* gate, journal::Wait& wait) {
   wait.user_event = gate != nullptr ? gate->event_number : 0;
   wait.user_event_created = gate != nullptr ? gate->event_created : StackId::kNone;
 }
@@ -100,43 +110,52 @@ void Publish(uint64_t& field, uint64_t number) {
 
 template <typename Visitor>
 void Activity::ForEachSlot(Visitor visit) {
-  for (size_t half = 0; half < used_.size(); ++half) {
-    for (uint64_t bits = used_[half]; bits != 0; bits &= bits - 1) {
-      visit(half * kHalf + std::countr_zero(bits));
-    }
-  }
+  for (uint64_t bits = used_; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
 }
 
 size_t Activity::TakeSlot() {
-  size_t slot = std::countr_one(used_[0]);
-  if (slot == kHalf) slot += ring_position_++ % kHalf;
-  if (commands_[slot]) {
-    evicted_ = std::move(commands_[slot]);
+  constexpr size_t kRingStart = journal::kCommands - kRing;
+  size_t slot = std::countr_one(used_);
+  if (slot >= kRingStart) slot = kRingStart + ring_position_++ % kRing;
+  if (slots_[slot].position.chain) {
+    std::swap(evicted_, slots_[slot].position);
     fixed().unlisted_commands = 1;
   }
-  used_[slot / kHalf] |= uint64_t{1} << slot % kHalf;
+  used_ |= uint64_t{1} << slot;
   return slot;
+}
+
+void Activity::FreeSlot(size_t slot) {
+  fixed().commands[slot].number = 0;
+  slots_[slot] = {};
+  used_ &= ~(uint64_t{1} << slot);
 }
 
 void Activity::Submitted(const Command& command, const Description& description,
                          const Geometry* range) {
   const size_t slot = TakeSlot();
-  commands_[slot] = &command;
+  const Chain* gate = command.after.ClosedGate();
+  slots_[slot] = {command.position, gate};
   journal::Command& record = fixed().commands[slot];
   Publish(record.number, 0);
-  record.site = reporter_.Record(command.call.function, command.call.stack);
+  record.site = ProcessReporter::SiteOf(command.call.function, command.call.stack);
   record.queue = description.queue->number;
   record.wait = {};
   for (const Command* awaited : description.waits) {
     if (awaited->number != 0 && !awaited->IsDone()) AddAwaited(awaited->number, record.wait);
   }
-  SetGate(command.after, record.wait);
+  SetGate(gate, record.wait);
   DescribeOperands(description, range, record);
   Publish(record.number, command.number);
 }
 
 void Activity::Answered(const Command& command, const Description& description) {
-  if (command.failed) return Refresh();
+  if (command.failed) {
+    ForEachSlot([&](size_t slot) {
+      if (fixed().commands[slot].number == command.number) FreeSlot(slot);
+    });
+    return;
+  }
   if (description.opens) OpenMapping(command, *description.opens);
   if (description.closes) CloseMapping(description.closes->map->number);
 }
@@ -149,8 +168,8 @@ void Activity::OpenMapping(const Command& map, const Mapping& mapping) {
   }
   const auto record = std::ranges::find(records, 0, &journal::Mapping::command);
   mappings_[map.number] = record - records.begin();
-  record->site = reporter_.Record(map.call.function, map.call.stack);
-  record->bytes = BytesOperand(*mapping.memory, mapping.region, mapping.writable);
+  record->site = ProcessReporter::SiteOf(map.call.function, map.call.stack);
+  SetBytes(record->bytes, *mapping.memory, mapping.region, mapping.writable);
   Publish(record->command, map.number);
 }
 
@@ -164,20 +183,17 @@ void Activity::CloseMapping(uint64_t map_number) {
 
 void Activity::Refresh() {
   ForEachSlot([this](size_t slot) {
-    journal::Command& record = fixed().commands[slot];
-    if (commands_[slot]->IsDone()) {
-      record.number = 0;
-      commands_[slot] = nullptr;
-      used_[slot / kHalf] &= ~(uint64_t{1} << slot % kHalf);
-    } else if (record.wait.user_event != 0) {
-      SetGate(commands_[slot]->after, record.wait);
+    if (slots_[slot].position.IsDone()) {
+      FreeSlot(slot);
+    } else if (slots_[slot].gate && !slots_[slot].gate->IsClosedGate()) {
+      SetGate(nullptr, fixed().commands[slot].wait);
     }
   });
-  if (evicted_ && evicted_->IsDone()) {
-    evicted_ = nullptr;
+  if (evicted_.chain && evicted_.IsDone()) {
+    evicted_ = {};
     fixed().unlisted_commands = 0;
   }
-  for (const auto& [target, wait] : waits_) SetGate(*target, *wait);
+  for (const auto& [target, wait] : waits_) SetGate(target->ClosedGate(), *wait);
 }
 
 void Activity::BeginWait(const Clock& target) {
@@ -185,10 +201,10 @@ void Activity::BeginWait(const Clock& target) {
   if (thread == nullptr) return;
   thread->wait = {};
   ForEachSlot([&](size_t slot) {
-    const Command& command = *commands_[slot];
-    if (target.Includes(command.position)) AddAwaited(command.number, thread->wait);
+    if (!target.Includes(slots_[slot].position)) return;
+    AddAwaited(fixed().commands[slot].number, thread->wait);
   });
-  SetGate(target, thread->wait);
+  SetGate(target.ClosedGate(), thread->wait);
   thread->waiting_call = thread->calls_made;
   waits_.emplace_back(&target, &thread->wait);
 }
@@ -199,9 +215,9 @@ void Activity::EndWait(const Clock& target) {
 
 void Activity::Forget() {
   fixed_ = nullptr;
-  commands_ = {};
-  used_ = {};
-  evicted_ = nullptr;
+  slots_ = {};
+  used_ = 0;
+  evicted_ = {};
   mappings_.clear();
   waits_.clear();
 }

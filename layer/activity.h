@@ -20,9 +20,10 @@ class CallRecord {
   CallRecord(ProcessReporter& reporter, const CallSite& call, const int32_t& status)
       : status_(status) {
     journal::Thread* thread = ProcessReporter::thread();
+    const journal::CallSite site = reporter.Record(call.function, call.stack);
     if (thread == nullptr) return;
     record_ = &thread->calls[thread->calls_made % thread->calls.size()];
-    *record_ = {reporter.Record(call.function, call.stack)};
+    *record_ = {site};
     ++thread->calls_made;
   }
 
@@ -57,14 +58,21 @@ class Activity {
   void Forget();
 
  private:
-  // Half of the slots keep the oldest commands, where a hang is likeliest; half are a ring.
-  static constexpr size_t kHalf = journal::kCommands / 2;
-  static_assert(kHalf == 64);
+  // Most slots keep the oldest commands, where a hang is likeliest. The rest are a ring.
+  static constexpr size_t kRing = 8;
+  static_assert(journal::kCommands == 64);
+
+  // Not the command itself, which would have left the cache by the time its slot is reused.
+  struct Slot {
+    Tick position;
+    Ref<const Chain> gate;
+  };
 
   journal::FixedPart& fixed() {
     return *(fixed_ != nullptr ? fixed_ : fixed_ = &reporter_.fixed_part());
   }
   size_t TakeSlot();
+  void FreeSlot(size_t slot);
   void OpenMapping(const Command& map, const Mapping& mapping);
   void CloseMapping(uint64_t map_number);
 
@@ -73,10 +81,10 @@ class Activity {
 
   ProcessReporter& reporter_;
   journal::FixedPart* fixed_ = nullptr;
-  std::array<Ref<const Command>, journal::kCommands> commands_;
-  std::array<uint64_t, 2> used_ = {};  // A bit for each slot.
+  std::array<Slot, journal::kCommands> slots_;
+  uint64_t used_ = 0;  // A bit for each slot.
   size_t ring_position_ = 0;
-  Ref<const Command> evicted_;                      // The latest to lose its slot.
+  Tick evicted_;                                    // Of the latest command to lose its slot.
   absl::flat_hash_map<uint64_t, size_t> mappings_;  // Slots, by the number of the map.
   std::vector<std::pair<const Clock*, journal::Wait*>> waits_;
 };

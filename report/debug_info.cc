@@ -99,9 +99,10 @@ class DieIndex {
   }
 
   Dwarf_Die* Find(Dwarf_Addr address) {
-    auto range = ranges_.upper_bound(address);
-    if (range == ranges_.begin() || address >= (--range)->second.end) return nullptr;
-    return &range->second.die;
+    const auto after = ranges_.upper_bound(address);
+    if (after == ranges_.begin()) return nullptr;
+    Range& range = std::prev(after)->second;
+    return address < range.end ? &range.die : nullptr;
   }
 
  private:

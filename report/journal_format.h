@@ -20,7 +20,7 @@ inline constexpr uint32_t kVersion = 1;
 
 inline constexpr size_t kMaxLogSize = 3 << 20;
 inline constexpr size_t kThreads = 256;
-inline constexpr size_t kCommands = 128;
+inline constexpr size_t kCommands = 64;
 inline constexpr size_t kMappings = 256;
 inline constexpr size_t kTallies = 4096;
 

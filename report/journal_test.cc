@@ -26,7 +26,7 @@ std::string VersionOne() {
   constexpr size_t kThreads = 192;
   constexpr size_t kTallies = kThreads + 256 * 448;
   constexpr size_t kCommands = kTallies + 4096 * 8 + 64;
-  constexpr size_t kMappings = kCommands + 128 * 512;
+  constexpr size_t kMappings = kCommands + 64 * 512;
   constexpr size_t kLog = kMappings + 256 * 40;
   const std::string log = R"(process {"host":"node7","pid":41,"rank":2,"program":"/gone/app"}
 module {"id":0,"path":"/gone/app","build_id":"ab"}
@@ -97,8 +97,8 @@ TEST(Journal, AnyDamageStillGivesEveryFormat) {
   for (size_t i = 0; i < whole.size(); ++i) {
     if (whole[i] != 0) used.insert(used.end(), i < sizeof(journal::FixedPart) ? 8 : 1, i);
   }
-  std::mt19937 random(1);
   for (int round = 0; round < 3000; ++round) {
+    std::mt19937 random(round);
     std::string bytes = whole;
     for (size_t n = 1 + random() % 24; n > 0; --n) {
       const size_t at = (used[random() % used.size()] + random() % 8) % bytes.size();

@@ -27,7 +27,7 @@ constexpr size_t kRunsKept = 20;
 absl::StatusOr<std::string> DefaultDirectory() {
   const char* temporary = getenv("TMPDIR");
   if (temporary == nullptr || *temporary == '\0') temporary = "/tmp";
-  const std::string path = AbsolutePath(absl::StrCat(temporary, "/clsan-", geteuid()));
+  std::string path = AbsolutePath(absl::StrCat(temporary, "/clsan-", geteuid()));
   if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) return FileError("create", path, errno);
   struct stat info{};
   if (lstat(path.c_str(), &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != geteuid() ||

@@ -127,7 +127,9 @@ absl::StatusOr<std::string> TakeValue(absl::string_view& text) {
   const char quote = text[0];
   std::string value;
   for (size_t i = 1; i < text.size(); ++i) {
-    if (text[i] == quote && (++i == text.size() || text[i] != quote)) {
+    const bool is_quote = text[i] == quote;
+    i += is_quote;
+    if (is_quote && (i == text.size() || text[i] != quote)) {
       text.remove_prefix(i);
       return value;
     }

@@ -39,10 +39,14 @@ class ProcessReporter final : public Reporter {
     }
   }
 
-  // For the story of a crash or a hang. `function` must be a string that never changes.
+  // How the journal names a call. `function` must be a string that never changes.
+  static journal::CallSite SiteOf(const char* function, StackId stack) {
+    return {static_cast<uint32_t>(reinterpret_cast<uintptr_t>(function)), stack};
+  }
+
+  // The same, and sees to it that a reader can look the name and the stack up.
   journal::CallSite Record(const char* function, StackId stack) {
-    const journal::CallSite site{static_cast<uint32_t>(reinterpret_cast<uintptr_t>(function)),
-                                 stack};
+    const journal::CallSite site = SiteOf(function, stack);
     const auto key = std::bit_cast<uint64_t>(site);
     std::atomic<uint64_t>& recorded = recorded_sites_[key * 0x9e3779b97f4a7c15 >> 52];
     if (recorded.load(std::memory_order_relaxed) != key) [[unlikely]] {

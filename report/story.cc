@@ -98,7 +98,8 @@ std::vector<Story::Item> Ends(const std::map<uint64_t, const Record*>& records, 
   std::vector<Story::Item> items;
   size_t index = 0;
   for (const auto& [number, record] : records) {
-    if (++index <= kShownAtEachEnd || index + kShownAtEachEnd > records.size()) {
+    ++index;
+    if (index <= kShownAtEachEnd || index + kShownAtEachEnd > records.size()) {
       items.push_back(tell(*record));
     }
   }

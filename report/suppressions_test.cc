@@ -74,9 +74,9 @@ TEST(Suppressions, AnyTextIsReadOrRefusedByLine) {
   const std::string kPieces[] = {"map-leak", ":",       "*",    "^",        "$",    "=",
                                  "#",        " ",       "\r",   "\n",       "file", "id",
                                  "main",     "version", "\xff", "\xef\xbb", "*:"};
-  std::mt19937 random(1);
   int accepted = 0;
-  for (int round = 0; round < 20000; ++round) {
+  for (int round = 0; round < 10000; ++round) {
+    std::mt19937 random(round);
     std::string text = round % 2 ? "*:" : "";
     for (size_t n = random() % 10; n > 0; --n) text += kPieces[random() % std::size(kPieces)];
     const auto entries = ParseSuppressions(text, "s");

@@ -129,8 +129,8 @@ TEST_F(Crashes, AJournalIsReadWithoutItsProgramOrWithACopy) {
 // Set KILLS for more of them.
 TEST_F(Crashes, SigkillAtAnyMomentLosesNoFinding) {
   const char* kills = getenv("KILLS");
-  std::mt19937 random(1);
   for (long left = kills != nullptr ? strtol(kills, nullptr, 10) : 12; left > 0; --left) {
+    std::mt19937 random(left);
     const size_t made = Shell(absl::StrCat(R"(rm -rf d
         CLSAN_OPTIONS=log_dir=d:quiet=1 OPENCL_LAYERS=$LAYER $ENDINGS endless &
         while kill -0 $! && [ ! -d d ]; do sleep 0.002; done
