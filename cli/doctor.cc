@@ -36,6 +36,7 @@ constexpr Trial kTrials[] = {
     {"clsan run", Via::kAuto, "host", Rule::kCommandRace, true},
     {"--via layer", Via::kLayer, "host", Rule::kCommandRace, false},
     {"--via icd", Via::kIcd, "host", Rule::kCommandRace, false},
+    {"inside kernels", Via::kAuto, "kernel", Rule::kKernelBounds, true},
 };
 
 void Line(absl::string_view label, absl::string_view text) {
@@ -71,7 +72,9 @@ std::string WhyMissed(const Outcome& outcome) {
   if (!review.ending.empty()) return review.ending;
   if (outcome.status != 0) return absl::StrCat("the trial exited with status ", outcome.status);
   if (review.Total(Counter::kCalls) == 0) return "the loader did not let clsan in this way";
-  return review.unchecked.empty() ? "the bug was missed" : review.unchecked.begin()->first.first;
+  std::string why = "the bug was missed";
+  for (const auto& [gap, count] : review.unchecked) absl::StrAppend(&why, "; ", gap.first);
+  return why;
 }
 
 std::optional<Finding> Try(const Trial& trial, int device) {

@@ -1,9 +1,7 @@
 #include "cli/run.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -79,15 +77,6 @@ class Follower {
   std::set<std::string> printed_;
 };
 
-// A folder of this run's own, so that runs which share a log directory judge only themselves.
-absl::StatusOr<std::string> MakeRunDirectory(const Options& options) {
-  const absl::StatusOr<std::string> parent = PrepareLogDirectory(options.log_dir);
-  if (!parent.ok()) return parent.status();
-  std::string directory = *parent + "/" + NewLogName();
-  if (mkdir(directory.c_str(), 0700) != 0) return FileError("create", directory, errno);
-  return directory;
-}
-
 int ProgramStatus(const Ending& ending) {
   if (ending.timed_out) return kExitTimeout;
   return ending.signal != 0 ? kExitSignalBase + ending.signal : ending.exit_code;
@@ -138,7 +127,7 @@ void PrintEnd(const Outcome& outcome, const Options& options) {
   const Review& review = outcome.review;
   if (!review.ending.empty()) Say(review.ending);
   if (HasStoryToTell(outcome)) PrintToStderr(StoriesText(review));
-  if (review.Total(Counter::kCalls) > 0 || !review.findings.empty()) {
+  if (review.Total(Counter::kCalls) > 0 || !review.processes.empty()) {
     PrintToStderr(SummaryText(review, ColourFor(STDERR_FILENO)));
   } else if (outcome.status == 0 && !options.allow_no_opencl) {
     Say("no OpenCL call was seen, so nothing was checked; if there were some, try `clsan doctor`");
@@ -152,7 +141,7 @@ absl::StatusOr<Outcome> RunChecked(const std::vector<std::string>& command, cons
                                    Keep keep) {
   const absl::StatusOr<ReviewBuilder::Settings> settings = PrepareReview(options);
   if (!settings.ok()) return settings.status();
-  const absl::StatusOr<std::string> directory = MakeRunDirectory(options);
+  const absl::StatusOr<std::string> directory = MakeRunDirectory(options.log_dir);
   if (!directory.ok()) return directory.status();
   absl::StatusOr<Outcome> outcome = RunIn(*directory, command, options, *settings);
   if (keep == Keep::kWhatMatters && outcome.ok() && !outcome->review.processes.empty() &&

@@ -173,7 +173,13 @@ class LibdwDebugInfo final : public DebugInfo {
       dwarf_lineno(line, &frames[0].line);
     }
     auto [functions, is_new] = functions_.try_emplace(dwarf_dieoffset(unit));
-    if (is_new) functions->second.AddFunctions(*unit);
+    if (is_new) {
+      uint8_t type = 0;
+      Dwarf_Die split{};  // In a .dwo file, after -gsplit-dwarf.
+      dwarf_cu_info(unit->cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
+      functions->second.AddFunctions(type == DW_UT_skeleton && split.addr != nullptr ? split
+                                                                                     : *unit);
+    }
     Dwarf_Die* function = functions->second.Find(address);
     if (function == nullptr) return;
     std::vector<Dwarf_Die> calls;

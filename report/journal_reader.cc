@@ -58,7 +58,9 @@ Journal ParseJournal(absl::string_view bytes) {
   CopyStart(bytes, *journal.fixed);
   const journal::Header header = journal.fixed->header;
   size_t log_offset = sizeof(journal::FixedPart);
-  if (header.magic != journal::kMagic) {
+  if (bytes.empty()) {
+    journal.problems.emplace_back("it is empty: its process had no disk space, or died at once");
+  } else if (header.magic != journal::kMagic) {
     journal.problems.emplace_back("its header is damaged, or it is not a clsan journal");
     *journal.fixed = {};
   } else if (header.version > journal::kVersion) {

@@ -88,7 +88,7 @@ TEST(Journal, OneThatIsCutDamagedOrNewerGivesWhatItCan) {
   expect(std::string(whole).replace(whole.find("function {"), 12, 12, '\0'), "skipped 1 record");
   expect(std::string(whole).replace(0, 1, "?"), "header is damaged");
   expect(std::string(whole).replace(8, 1, "\2"), "has format 2");
-  EXPECT_THAT(ReviewOf("").problems, ElementsAre(HasSubstr("not a clsan journal")));
+  EXPECT_THAT(ReviewOf("text").problems, ElementsAre(HasSubstr("not a clsan journal")));
 }
 
 TEST(Journal, AnyDamageStillGivesEveryFormat) {

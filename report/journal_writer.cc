@@ -65,16 +65,13 @@ std::string BuildId(const dl_phdr_info& module) {
 }  // namespace
 
 JournalWriter::JournalWriter(const absl::StatusOr<std::string>& directory)
-    : path_(directory.value_or("") + "/" + NewLogName() + journal::kExtension) {
+    : path_(directory.ok() ? *directory + "/" + NewLogName() + journal::kExtension : "") {
   void* memory = mmap(nullptr, kMaxSize, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   fixed_ = static_cast<journal::FixedPart*>(memory);
   status_ = directory.ok() ? MapFile() : directory.status();
-  if (!status_.ok()) {
-    path_.clear();
-    reserved_ = kMaxSize;
-  }
+  if (!status_.ok()) reserved_ = kMaxSize;
   fixed_->header = {.magic = journal::kMagic,
                     .version = journal::kVersion,
                     .log_offset = sizeof(journal::FixedPart)};
@@ -98,7 +95,9 @@ absl::Status JournalWriter::MapFile() {
   }
   close(file);
   if (error == 0) return absl::OkStatus();
-  unlink(path_.c_str());
+  // The empty file tells a reader that a process went unrecorded.
+  std::error_code ignored;
+  std::filesystem::resize_file(path_, 0, ignored);
   return FileError("write", path_, error);
 }
 
@@ -115,6 +114,10 @@ bool JournalWriter::Reserve(size_t size) {
   close(file);
   if (grown) reserved_ = size;
   return grown;
+}
+
+void JournalWriter::Trim() {
+  if (status_.ok() && truncate(path_.c_str(), bytes().size()) == 0) reserved_ = bytes().size();
 }
 
 bool JournalWriter::Append(const journal::Entry& entry, Priority priority) {

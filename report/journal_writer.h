@@ -36,6 +36,9 @@ class JournalWriter {
   // False if there is no room.
   bool Append(const journal::Entry& entry, Priority priority);
 
+  // Gives back the disk space that was reserved ahead.
+  void Trim();
+
   // Logs the stack and its modules, unless they are in the log already.
   void AppendStack(StackId stack, Priority priority);
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "report/catalogue.h"
 #include "report/places.h"
@@ -111,11 +112,19 @@ Json SarifMessage(absl::string_view text) {
   return Text(absl::StrReplaceAll(text, {{"{", "{{"}, {"}", "}}"}, {"](", "] ("}}));
 }
 
+// A kernel built from a string has no file for a viewer to open.
+bool HasFile(const Site& site) {
+  const Frame frame = ShownFrame(site);
+  return frame.line > 0 && (!frame.module.empty() || access(frame.file.c_str(), F_OK) == 0);
+}
+
 Json SarifLocation(const Site& site, const Options& options) {
   const Frame frame = ShownFrame(site);
-  const std::string said = absl::StrCat(site.intro, site.intro.empty() ? "" : " ", site.detail);
-  Json json = {{"message", SarifMessage(said.empty() ? Place(frame) : said)}};
-  if (frame.line > 0 && !frame.file.empty()) {
+  std::vector<std::string> said = {site.intro, site.detail};
+  if (!HasFile(site)) said.insert(said.begin() + 1, {Place(frame), frame.text});
+  std::erase(said, "");
+  Json json = {{"message", SarifMessage(said.empty() ? Place(frame) : absl::StrJoin(said, ": "))}};
+  if (HasFile(site)) {
     const std::string uri = SourceUri(frame.file, options.source_root);
     Json artifact = {{"uri", uri}};
     if (!absl::StartsWith(uri, "file:")) artifact["uriBaseId"] = "%SRCROOT%";
@@ -139,11 +148,7 @@ Json SarifResult(const MergedFinding& finding, const Options& options) {
                {"message", SarifMessage(message)},
                {"occurrenceCount", std::max<uint64_t>(1, finding.count)},
                {"partialFingerprints", {{"clsan/v1", Fingerprint(finding)}}}};
-  // A kernel built from a string has no file for a viewer to open, but its launch has.
-  auto primary = std::ranges::find_if(finding.sites, [](const Site& site) {
-    const Frame frame = ShownFrame(site);
-    return frame.line > 0 && (!frame.module.empty() || access(frame.file.c_str(), F_OK) == 0);
-  });
+  auto primary = std::ranges::find_if(finding.sites, HasFile);
   if (primary == finding.sites.end()) primary = finding.sites.begin();
   for (auto site = finding.sites.begin(); site != finding.sites.end(); ++site) {
     Json location = SarifLocation(*site, options);

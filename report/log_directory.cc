@@ -1,5 +1,7 @@
 #include "report/log_directory.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -57,11 +59,19 @@ std::vector<std::string> Runs(const std::string& directory) {
   return runs;
 }
 
+// The lock speaks for a run in another PID namespace, as in a test sandbox.
+bool IsInUse(const std::string& run) {
+  const int file = open(run.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const bool is_locked = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(file);
+  return is_locked || kill(Owner(run), 0) == 0;
+}
+
 void Prune(const std::string& directory) {
   const std::vector<std::string> runs = Runs(directory);
   for (size_t i = 0; i + kRunsKept < runs.size(); ++i) {
     std::error_code error;
-    if (kill(Owner(runs[i]), 0) != 0) fs::remove_all(runs[i], error);
+    if (!IsInUse(runs[i])) fs::remove_all(runs[i], error);
   }
 }
 
@@ -77,6 +87,15 @@ absl::StatusOr<std::string> PrepareLogDirectory(const std::string& requested) {
   fs::create_directories(requested, error);
   if (error) return FileError("create", requested, error.value());
   return AbsolutePath(requested);
+}
+
+absl::StatusOr<std::string> MakeRunDirectory(const std::string& requested) {
+  const absl::StatusOr<std::string> parent = PrepareLogDirectory(requested);
+  if (!parent.ok()) return parent.status();
+  std::string directory = *parent + "/" + NewLogName();
+  if (mkdir(directory.c_str(), 0700) != 0) return FileError("create", directory, errno);
+  flock(open(directory.c_str(), O_RDONLY | O_CLOEXEC), LOCK_SH);  // Until this process ends.
+  return directory;
 }
 
 std::string NewLogName() {

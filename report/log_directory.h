@@ -14,6 +14,10 @@ namespace clsan {
 // $TMPDIR/clsan-UID, which only this user can enter, and which keeps only the latest runs.
 absl::StatusOr<std::string> PrepareLogDirectory(const std::string& requested);
 
+// The same, and then a new folder in it, so that runs which share a log directory judge only
+// themselves.
+absl::StatusOr<std::string> MakeRunDirectory(const std::string& requested);
+
 // A name for this process's journal, or for the folder of a run's journals. Names sort by time.
 std::string NewLogName();
 

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -70,6 +71,22 @@ TEST_F(ProcessReporterTest, PrintsBothSidesWithTheirSourceLines) {
               AllOf(ContainsRegex(R"(error\[command-race\]: a race with process_rep.*cc:[0-9]+)"),
                     HasSubstr("|     const StackId earlier = Here();"), HasSubstr("fix: wait"),
                     HasSubstr("1 error, 0 warnings")));
+}
+
+TEST_F(ProcessReporterTest, ReportsFromASmallStack) {
+  const auto body = [](Reporter&) {
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 32 << 10);
+    const auto report = [](void*) -> void* {
+      ProcessReporter::Start().Report(Race(Here(), Here()));
+      return nullptr;
+    };
+    pthread_t thread;
+    pthread_create(&thread, &small, report, nullptr);
+    pthread_join(thread, nullptr);
+  };
+  EXPECT_EXIT(RunToExit(body), ExitedWithCode(0), HasSubstr(".Report(Race(Here(), Here()));"));
 }
 
 TEST_F(ProcessReporterTest, MergesRepeatsWithTheirSitesInAnyOrder) {

@@ -76,6 +76,7 @@ void Session::RecordSite(const char* function, journal::CallSite site) {
 
 void Session::Finish() {
   fixed().header.finished = 1;
+  writer_.Trim();
   if (options_.quiet && !options_.log_dir.empty()) return;
   ReviewBuilder builder(symbolizer_,
                         {.symbolize_notes = options_.notes, .suppressions = suppressions_});

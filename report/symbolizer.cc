@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "report/large_stack.h"
 #include "report/log_directory.h"
 #include "report/places.h"
 
@@ -45,23 +46,29 @@ std::vector<Frame> Symbolizer::Symbolize(absl::Span<const journal::Address> call
 }
 
 const std::vector<Frame>& Symbolizer::FramesAt(const journal::Module& module, uint64_t offset) {
-  auto [file, is_new] = files_.try_emplace({module.path, module.build_id});
-  Binary& binary = file->second;
-  // The C library's debug file takes long to unpack, and its lines are never shown.
-  if (is_new) binary.info = DebugInfo::Open(module.path, module.build_id, IsRuntime(module.path));
-  if (is_new && binary.info == nullptr && !binaries_.empty()) {
-    binary.info = DebugInfo::Open(absl::StrCat(binaries_, "/", BaseName(module.path)),
-                                  module.build_id, IsRuntime(module.path));
-  }
+  const auto entry = files_.try_emplace({module.path, module.build_id});
+  Binary& binary = entry.first->second;
   std::vector<Frame>& frames = binary.frames[offset];
   if (!frames.empty()) return frames;
-  frames = binary.info ? binary.info->Find(offset) : std::vector<Frame>(1);
+  RunOnLargeStack([&] {
+    if (entry.second) binary.info = Open(module);
+    frames = binary.info ? binary.info->Find(offset) : std::vector<Frame>(1);
+  });
   for (Frame& frame : frames) {
     frame.module = module.path;
     frame.offset = offset;
     if (frame.line > 0 && !IsSystem(frame)) frame.text = SourceLine(frame);
   }
   return frames;
+}
+
+std::unique_ptr<DebugInfo> Symbolizer::Open(const journal::Module& module) const {
+  // The C library's debug file takes long to unpack, and its lines are never shown.
+  const bool symbols_only = IsRuntime(module.path);
+  std::unique_ptr<DebugInfo> info = DebugInfo::Open(module.path, module.build_id, symbols_only);
+  if (info != nullptr || binaries_.empty()) return info;
+  return DebugInfo::Open(absl::StrCat(binaries_, "/", BaseName(module.path)), module.build_id,
+                         symbols_only);
 }
 
 std::string Symbolizer::SourceLine(const Frame& frame) {

@@ -38,6 +38,7 @@ class Symbolizer {
   };
 
   const std::vector<Frame>& FramesAt(const journal::Module& module, uint64_t offset);
+  std::unique_ptr<DebugInfo> Open(const journal::Module& module) const;
   std::string SourceLine(const Frame& frame);
 
   std::string binaries_;

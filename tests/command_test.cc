@@ -189,7 +189,8 @@ TEST_F(Attaching, NothingIsCheckedTwiceWithBothTheLayerAndTheShim) {
 
 TEST_F(Attaching, TheDoctorProvesItOrSaysWhyNot) {
   EXPECT_TRUE(Ends(Shell("POCL_DEVICES=pthread clsan doctor"), 0,
-                   {"--via icd       yes", "error[command-race]", "|   Check(", "Checking works"}));
+                   {"--via icd       yes", "planted kernel-bounds", "error[command-race]",
+                    "|   Check(", "Checking works"}));
   EXPECT_TRUE(Ends(Shell("mkdir v; OCL_ICD_FILENAMES= OCL_ICD_VENDORS=v clsan doctor"), 1,
                    {"There is no OpenCL device"}));
 }

@@ -12,7 +12,7 @@ bundled=${2:-'lib(absl_|xxhash|dw\.|elf\.)'}
 docs=$prefix/share/doc/clsan
 
 # Every system has the first few, and the OpenCL loader must stay the system's own.
-never_bundled='/(ld-linux|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|OpenCL)\.so)'
+never_bundled='/(ld-linux|lib(c|m|dl|rt|pthread|z|lzma|zstd|gcc_s|stdc\+\+|OpenCL)\.so)'
 
 bundle() {
   local package

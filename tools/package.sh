@@ -23,7 +23,7 @@ gzip -9n deb/usr/share/man/man1/clsan.1
 mv deb/usr/share/doc/clsan/{LICENSE,copyright}
 mkdir debian deb/DEBIAN
 touch debian/control # dpkg-shlibdeps insists on it.
-depends=$(find deb -type f -executable -exec dpkg-shlibdeps -O {} +)
+depends=$(find deb -type f -executable -exec dpkg-shlibdeps --warnings=0 -O {} +)
 cat >deb/DEBIAN/control <<EOF
 Package: clsan
 Version: $version
