@@ -21,7 +21,7 @@ constexpr std::pair<absl::string_view, absl::string_view> kExitStatuses[] = {
     {"The program's", "If that is not 0. A signal gives 128 plus its number"},
     {"124", "The program ran into the timeout"},
     {"66", "There are findings at or above --fail-on"},
-    {"67", "No OpenCL call was seen, so nothing was checked"},
+    {"67", "No OpenCL call was seen, or a process left a journal with nothing readable in it"},
     {"2", "clsan could not follow its options, or write a report"},
     {"126, 127", "The program could not be started, or was not found"},
     {"0", "None of these"},

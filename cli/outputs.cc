@@ -1,5 +1,6 @@
 #include "cli/outputs.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -89,7 +90,9 @@ int Verdict(const Review& review, const Options& options) {
     const bool fails = FailsRun(severity, options.fail_on) && options.write_baseline.empty();
     if (fails && review.HasAtLeast(severity)) return kExitFindings;
   }
-  return review.Total(Counter::kCalls) > 0 || options.allow_no_opencl ? 0 : kExitNothingChecked;
+  const bool has_blank = std::ranges::count(review.processes, 0, &ReviewedProcess::pid) > 0;
+  const bool saw_calls = review.Total(Counter::kCalls) > 0 || options.allow_no_opencl;
+  return saw_calls && !has_blank ? 0 : kExitNothingChecked;
 }
 
 }  // namespace clsan

@@ -76,9 +76,11 @@ std::string Symbolizer::SourceLine(const Frame& frame) {
   std::vector<std::string>& lines = source->second;
   if (is_new) {
     absl::StatusOr<std::string> text = ReadFile(frame.file, kMaxSourceSize);
-    if (!text.ok()) {
-      text =
-          ReadFile(std::filesystem::path(frame.module).parent_path() / frame.file, kMaxSourceSize);
+    // A relative name is from a build directory, which is often one of those above the binary.
+    std::filesystem::path folder = frame.module;
+    while (!text.ok() && !absl::StartsWith(frame.file, "/") && folder.has_relative_path()) {
+      folder = folder.parent_path();
+      text = ReadFile(folder / frame.file, kMaxSourceSize);
     }
     lines = absl::StrSplit(text.value_or(""), '\n');
   }

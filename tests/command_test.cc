@@ -154,6 +154,8 @@ TEST_F(Crashes, SigkillAtAnyMomentLosesNoFinding) {
 TEST_F(Crashes, WithoutRoomForAJournalFindingsStillShow) {
   EXPECT_TRUE(Ends(Shell("ulimit -f 64; OPENCL_LAYERS=$LAYER $PROGRAM buggy"), 0,
                    {"going on without a journal", "error[bad-unmap]", "1 error"}));
+  EXPECT_TRUE(Ends(Shell("clsan run sh -c '$PROGRAM fixed; ulimit -f 64; $PROGRAM buggy'"), 67,
+                   {"error[bad-unmap]", "incomplete: "}));
 }
 
 // Makes the system's loader blind to OPENCL_LAYERS.
