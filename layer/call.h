@@ -62,19 +62,9 @@ class Call {
   // The same, but `instead` does the call's work and returns its result.
   bool Forward(absl::FunctionRef<Word()> instead);
 
-  // For talking to the driver, which may take locks that its callbacks hold.
   template <typename Action>
   auto Unlocked(Action action) {
-    struct Relock {
-      Layer& layer;
-      ~Relock() {
-        layer.mutex.lock();
-        --layer.threads_in_driver;
-      }
-    } relock{layer_};
-    ++layer_.threads_in_driver;
-    layer_.mutex.unlock();
-    return action();
+    return layer_.Unlocked(action);
   }
 
   template <typename T>

@@ -71,6 +71,7 @@ void Enqueue::AddPointer(Mode mode, int index, const Region& layout) {
   if (pointer == 0 || layout.empty()) return;
   Tracker& tracker = call_.tracker();
   const Region addresses = layout.Shifted(pointer);
+  passage().AddPointer(index, addresses, mode);
   Memory* backed = tracker.FindBacked(addresses.hull());
   if (backed != nullptr && tracker.MappingAt(addresses.hull()) == nullptr) {
     Add(mode, backed, addresses.Shifted(-backed->backing.begin));
@@ -79,8 +80,14 @@ void Enqueue::AddPointer(Mode mode, int index, const Region& layout) {
   }
 }
 
+void Enqueue::ClearHostMemory() {
+  if (!queue_ || std::exchange(cleared_, true)) return;
+  if (passage_ || host::Passage::IsNeeded(description_)) passage().Clear();
+}
+
 void Enqueue::Submit() {
   if (!queue_ || command_) return;
+  ClearHostMemory();
   call_.layer().reporter.Count(Counter::kCommands);
   command_ = call_.tracker().Submit(description_);
   call_.layer().activity.Submitted(*command_, description_, range_);
@@ -92,6 +99,10 @@ bool Enqueue::RunWith(Forward forward) {
   Tracker& tracker = call_.tracker();
   Submit();
 
+  const int event_out = call_.function().event_out;
+  const auto* event = event_out >= 0 ? call_.argument<cl_event*>(event_out) : nullptr;
+  if (passage_) passage_->Begin(*command_);
+
   bool accepted;
   if (description_.blocking) {
     queue_->Flush();
@@ -102,14 +113,12 @@ bool Enqueue::RunWith(Forward forward) {
   }
   if (!accepted) tracker.Cancel(description_, *command_);
   call_.layer().activity.Answered(*command_, description_);
-  if (!accepted) return false;
-
-  const int event_out = call_.function().event_out;
-  if (const auto* event = event_out >= 0 ? call_.argument<cl_event*>(event_out) : nullptr) {
+  if (accepted && event != nullptr) {
     tracker.objects().Add<Event>(Event::kKind, *event, call_.site(), queue_.get()).command =
         command_.get();
   }
-  return true;
+  if (passage_) passage_->End(*command_, accepted);
+  return accepted;
 }
 
 bool Enqueue::Run() {

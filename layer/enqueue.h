@@ -2,9 +2,12 @@
 #ifndef CLSAN_LAYER_ENQUEUE_H_
 #define CLSAN_LAYER_ENQUEUE_H_
 
+#include <optional>
+
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "layer/call.h"
+#include "layer/host/passage.h"
 
 namespace clsan {
 
@@ -42,6 +45,17 @@ class Enqueue {
   // For a launch. `range` must outlive this.
   void Spans(const Geometry& range) { range_ = &range; }
 
+  // The command may use any of the program's memory.
+  void AddAnyHostMemory() { passage().AddAnyMemory(); }
+
+  // For an accepted map, which the driver has put at `addresses`. Returns the program's pointer.
+  uint64_t Mapped(const Region& addresses) {
+    return passage().Mapped(*description_.opens, addresses);
+  }
+
+  // Completes the call's wait list. Submit() does this too.
+  void ClearHostMemory();
+
   // Tells the tracker of the command, for a hook that must act between that and Run().
   void Submit();
 
@@ -53,9 +67,13 @@ class Enqueue {
   template <typename Forward>
   bool RunWith(Forward forward);
 
+  host::Passage& passage() { return passage_ ? *passage_ : passage_.emplace(call_, description_); }
+
   Call& call_;
   Description description_;
   const Geometry* range_ = nullptr;
+  std::optional<host::Passage> passage_;
+  bool cleared_ = false;
   Ref<Queue> queue_;
   Ref<Command> command_;
   absl::InlinedVector<Ref<const Command>, 4> waits_;

@@ -117,7 +117,10 @@ void InviteArgumentRace(Call& call, Kernel& kernel) {
 void DescribeArguments(Call& call, const Kernel& kernel, Enqueue& enqueue) {
   for (uint32_t index = 0; index < kernel.arguments.size(); ++index) {
     const Argument& argument = kernel.arguments[index];
-    if (!argument.object) continue;
+    if (!argument.object) {
+      if (argument.kind == Argument::Kind::kSvmPointer) enqueue.AddAnyHostMemory();
+      continue;
+    }
     if (!argument.object->alive()) {
       call.layer().rules.OnStaleUse(
           {.object = *argument.object, .call = call.site(), .kernel = &kernel, .argument = index});
@@ -169,6 +172,7 @@ void Launch(Call& call, const Geometry& range) {
   enqueue.description().kernel = kernel.get();
   enqueue.Spans(range);
   DescribeArguments(call, *kernel, enqueue);
+  enqueue.ClearHostMemory();
   if (!RunKernel(call, *kernel, range, enqueue)) BlameLaunch(call, *kernel, range);
   kernel->EndLaunch(ThisThread());
 }

@@ -18,6 +18,7 @@ void AfterForkInChild() {
   layer.tracker.objects().DisownAll();
   layer.watchdog.ForgetWaits();
   layer.activity.Forget();
+  layer.host.AfterForkInChild();
   layer.threads_in_driver = 0;
   layer.mutex.unlock();
 }
@@ -61,6 +62,7 @@ void Layer::GiveUp() {
 void Layer::Finish() {
   std::lock_guard lock(mutex);
   watchdog.WithdrawFindings();
+  host.watches.LiftAll();
   if (checking && tracker.Finish() > 0) {
     reporter.Unchecked("some pairs of commands",
                        "too many were waiting for a user event or a footprint");

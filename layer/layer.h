@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "layer/activity.h"
+#include "layer/host/host_memory.h"
 #include "layer/watchdog.h"
 #include "report/process_reporter.h"
 #include "rules/rules.h"
@@ -33,6 +34,21 @@ struct Layer {
   // Reports what is left over, at the very end of the process.
   void Finish();
 
+  // Releases the lock for talking to the driver, which may take locks that its callbacks hold.
+  template <typename Action>
+  auto Unlocked(Action action) {
+    struct Relock {
+      Layer& layer;
+      ~Relock() {
+        layer.mutex.lock();
+        --layer.threads_in_driver;
+      }
+    } relock{*this};
+    ++threads_in_driver;
+    mutex.unlock();
+    return action();
+  }
+
   ProcessReporter& reporter = ProcessReporter::Start();
   cl_icd_dispatch driver = {};  // The next layer, or the loader.
 
@@ -43,6 +59,7 @@ struct Layer {
   Tracker& tracker = rules.tracker();
   Watchdog watchdog{*this};
   Activity activity{reporter};
+  host::HostMemory host{*this, reporter};
   std::vector<cl_device_id> devices;  // Root devices, in the order of their numbers.
   bool has_system_svm = false;        // Some device accepts any host pointer as SVM.
 

@@ -30,7 +30,9 @@ void Map(Call& call, const Ref<Memory>& memory, const Region& region, cl_bool bl
   }
   const Region host = mapping && mapping->map ? addresses() : Region();
   if (!host.empty() && memory->alive()) {
-    call.tracker().SetMapped(*mapping, host, host.hull().begin);
+    const uint64_t pointer = enqueue.Mapped(host);
+    call.tracker().SetMapped(*mapping, host, pointer);
+    if (pointer != host.hull().begin) call.ReplaceResult(FromWord<void*>(pointer));
   } else if (tracked) {
     // Its unmap will match nothing, so nothing more can be said about the object.
     memory->type = MemoryType::kOpaque;

@@ -73,6 +73,7 @@ bool StartsEmpty(const Call& call, cl_mem_flags flags) {
 // Forwards the call and registers its result, which lies at `origin` in `parent` if there is one.
 Memory* Create(Call& call, Ref<Memory> parent, uint64_t origin) {
   const Ref<Object> owner = parent ? parent.get() : call.object(0);
+  if (parent) call.layer().host.backings.Yield(parent->Root(), call.site().stack);
   if (!call.Forward()) return nullptr;
   auto* handle = call.result<cl_mem>();
   const Inspection facts = call.Unlocked([&] { return Inspect(call.driver(), handle); });
@@ -97,6 +98,8 @@ Memory* Create(Call& call, Ref<Memory> parent, uint64_t origin) {
     if (parent->type == MemoryType::kOpaque) memory.type = MemoryType::kOpaque;
   } else if (uses_host_ptr && facts.host_ptr != 0) {
     call.tracker().SetBacking(memory, addresses);
+    call.layer().host.backings.Add(memory);
+    call.layer().host.CheckBounds(call.site(), addresses, /*until_freed=*/true);
   }
   memory.extent = {origin, origin + facts.size};
   if (!parent && StartsEmpty(call, facts.flags)) memory.unwritten.Reset(memory.extent);
@@ -106,6 +109,41 @@ Memory* Create(Call& call, Ref<Memory> parent, uint64_t origin) {
 }
 
 void CreateRoot(Call& call) { Create(call, nullptr, 0); }
+
+// `kFlags` is the index of the flags, which the size and the host pointer follow.
+template <int kFlags>
+void CreateBuffer(Call& call) {
+  const Range source =
+      Region::Run(call.argument<Word>(kFlags + 2), call.argument<size_t>(kFlags + 1)).hull();
+  if ((call.argument<cl_mem_flags>(kFlags) & CL_MEM_COPY_HOST_PTR) != 0 && source.begin != 0 &&
+      !source.empty()) {
+    call.layer().host.CheckBounds(call.site(), source, /*until_freed=*/false);
+  }
+  CreateRoot(call);
+}
+
+// Deletion proves that the object's commands are over, and that its host memory may be freed.
+void SetDestructorCallback(Call& call, cl_mem, void (*function)(cl_mem, void*), void* user_data) {
+  struct Callback {
+    void (*function)(cl_mem, void*);
+    void* user_data;
+    Ref<Memory> memory;
+  };
+  Memory* memory = call.object<Memory>(0);
+  if (memory == nullptr || memory->backing.empty() || function == nullptr) return;
+  auto* state = new Callback{function, user_data, memory};
+  call.Replace(
+      1, +[](cl_mem handle, Callback* callback) {
+        std::unique_lock lock(Layer::Get().mutex);
+        const auto [function, user_data] = std::pair(callback->function, callback->user_data);
+        callback->memory->last_use = {};
+        delete callback;
+        lock.unlock();
+        function(handle, user_data);
+      });
+  call.Replace(2, state);
+  if (!call.Forward()) delete state;
+}
 
 void CreateImageFrom(Call& call, const cl_image_desc* description) {
   Object* parent = description != nullptr ? call.Use(Memory::kKind, description->buffer) : nullptr;
@@ -156,6 +194,9 @@ void HookMemory() {
     Function& function = FunctionOf(static_cast<Api>(api));
     if (function.result == Type::kMemory) function.hook = CreateRoot;
   }
+  Hook<CreateBuffer<1>>(Api::clCreateBuffer);
+  Hook<CreateBuffer<2>>(Api::clCreateBufferWithProperties);
+  Hook<SetDestructorCallback>(Api::clSetMemObjectDestructorCallback);
   Hook<CreateImage>(Api::clCreateImage);
   Hook<CreateImageWithProperties>(Api::clCreateImageWithProperties);
   Hook<CreateSubBuffer>(Api::clCreateSubBuffer);

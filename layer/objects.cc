@@ -39,6 +39,8 @@ void Release(Call& call) {
   if (object == nullptr) return;
   if (object->kind == ObjectKind::kQueue) static_cast<Queue*>(object)->Flush();
   call.tracker().objects().Release(*object, call.site());
+  if (object->kind == ObjectKind::kMemory)
+    call.layer().host.Released(static_cast<Memory&>(*object), call.site());
 }
 
 void CreateSubDevices(Call& call, cl_device_id, const void*, cl_uint capacity,

@@ -11,9 +11,8 @@ int __real___cxa_atexit(void (*function)(void*), void* argument, void* library);
 int __wrap___cxa_atexit(void (*)(void*), void*, void*) { return 0; }
 
 // Tied to no library, so that it is not run early when this one is finalised.
-int __wrap_atexit(void (*function)()) {
-  return __real___cxa_atexit([](void* handler) { reinterpret_cast<void (*)()>(handler)(); },
-                             reinterpret_cast<void*>(function), nullptr);
+int __wrap_atexit(void (*function)(void*)) {
+  return __real___cxa_atexit(function, nullptr, nullptr);
 }
 
 }  // extern "C"

@@ -36,6 +36,7 @@ void Allocate(Call& call, cl_context context, cl_svm_mem_flags flags, size_t siz
   block.flags = flags;
   block.extent = {0, size};
   call.tracker().SetBacking(block, {pointer, pointer + size});
+  call.layer().host.backings.Add(block);
 }
 
 // The block that starts at `pointer`, for freeing it. Reports a second free.
@@ -47,9 +48,25 @@ Memory* UseBlockStart(Call& call, const void* pointer) {
   return nullptr;
 }
 
+void Release(Call& call, Memory& block) {
+  call.tracker().objects().Release(block, call.site());
+  call.layer().host.Released(block, call.site());
+}
+
+// It waits for nothing, and no buffer made from the block may be left.
 void Free(Call& call, cl_context, const void* pointer) {
-  if (Memory* block = UseBlockStart(call, pointer))
-    call.tracker().objects().Release(*block, call.site());
+  Memory* block = UseBlockStart(call, pointer);
+  if (block == nullptr) return;
+  const Access* unfinished = block->history.FindUnfinished(kEverywhere);
+  if (unfinished != nullptr || block->holders > 0) {
+    call.layer().rules.OnHostFree({.reason = Claim::Reason::kBehindObject,
+                                   .command = unfinished != nullptr ? unfinished->command : nullptr,
+                                   .memory = block},
+                                  {.function = call.function().name,
+                                   .stack = call.site().stack,
+                                   .allocated = block->created.stack});
+  }
+  Release(call, *block);
 }
 
 void EnqueueFree(Call& call, cl_command_queue, cl_uint count, const void* const* pointers,
@@ -65,7 +82,7 @@ void EnqueueFree(Call& call, cl_command_queue, cl_uint count, const void* const*
   }
   enqueue.Submit();
   // The addresses may be handed out again before the call returns.
-  for (const Ref<Memory>& block : blocks) call.tracker().objects().Release(*block, call.site());
+  for (const Ref<Memory>& block : blocks) Release(call, *block);
   enqueue.Run();
 }
 

@@ -110,6 +110,14 @@ void NoteDriverOf(const void* handle) {
   }
 }
 
+bool IsDriverCode(uintptr_t address) {
+  return IsDriverLibrary(LibraryAt(reinterpret_cast<const void*>(address)));
+}
+
+bool IsDriverThread(pid_t thread) {
+  return thread != getpid() && IsDriverLibrary(LibraryAt(StartRoutineOf(thread)));
+}
+
 std::vector<pid_t> ProgramThreads() {
   std::vector<pid_t> threads;
   std::error_code error;

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <functional>
 #include <vector>
 
@@ -15,6 +16,9 @@ bool StartOwnThread(std::function<void()> work);
 
 // Remembers the library that implements an OpenCL object as a driver.
 void NoteDriverOf(const void* handle);
+
+bool IsDriverCode(uintptr_t address);
+bool IsDriverThread(pid_t thread);
 
 // The threads, other than those known to be clsan's or a driver's.
 std::vector<pid_t> ProgramThreads();

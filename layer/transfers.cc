@@ -98,8 +98,8 @@ void FillImage(Call& call, cl_command_queue, cl_mem, const void*, Triple origin,
   Fill(call, ImageRegion(call.object<Memory>(1), origin, size));
 }
 
-void UseWhole(Call& call, Mode mode, Basis basis, cl_uint count, const cl_mem* handles) {
-  Enqueue enqueue(call);
+void UseWhole(Call& call, Enqueue&& enqueue, Mode mode, Basis basis, cl_uint count,
+              const cl_mem* handles) {
   for (cl_mem handle : absl::MakeSpan(handles, handles == nullptr ? 0 : count)) {
     if (Object* memory = call.Use(Memory::kKind, handle)) {
       enqueue.AddWhole(mode, static_cast<Memory&>(*memory), basis);
@@ -111,17 +111,19 @@ void UseWhole(Call& call, Mode mode, Basis basis, cl_uint count, const cl_mem* h
 void Migrate(Call& call, cl_command_queue, cl_uint count, const cl_mem* handles,
              cl_mem_migration_flags flags) {
   const bool discards = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0;
-  UseWhole(call, discards ? kWrite : kRead, Basis::kExact, count, handles);
+  UseWhole(call, Enqueue(call), discards ? kWrite : kRead, Basis::kExact, count, handles);
 }
 
 // Another API may write a shared object at any time between its release and its next acquire.
 void AcquireOrRelease(Call& call, cl_command_queue, cl_uint count, const cl_mem* handles) {
-  UseWhole(call, kWrite, Basis::kGuess, count, handles);
+  UseWhole(call, Enqueue(call), kWrite, Basis::kGuess, count, handles);
 }
 
 void NativeKernel(Call& call, cl_command_queue, void*, void*, size_t, cl_uint count,
                   const cl_mem* handles) {
-  UseWhole(call, kWrite, Basis::kGuess, count, handles);
+  Enqueue enqueue(call);
+  enqueue.AddAnyHostMemory();
+  UseWhole(call, std::move(enqueue), kWrite, Basis::kGuess, count, handles);
 }
 
 }  // namespace

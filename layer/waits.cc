@@ -12,10 +12,12 @@ namespace {
 
 using Attempt = SyncAttempt::Kind;
 
-// Every way of learning of a completion ends here, before the program gets to act on it.
-void SawComplete(Layer& layer, const Clock& clock) {
+// Every way of learning of a completion ends here, before the program gets to act on it. May
+// release the lock.
+void SawComplete(Layer& layer, const Clock& clock, StackId call) {
   clock.MarkDone();
   layer.activity.Refresh();
+  layer.host.SawComplete(call);
 }
 
 void Flush(Call& call) {
@@ -53,7 +55,7 @@ void GetEventInfo(Call& call, cl_event event, cl_event_info key, size_t, const c
   const Ref<const Command> command = known != nullptr ? known->command : CommandOf(call, event);
   if (!call.Forward() || !command) return;
   if (*status <= CL_COMPLETE) {
-    SawComplete(call.layer(), command->Through());
+    SawComplete(call.layer(), command->Through(), call.site().stack);
   } else {
     call.tracker().NoteSyncAttempt(Attempt::kPoll, call.site(), command->queue.get());
   }
@@ -65,6 +67,7 @@ struct Callback {
   Ref<Object> event;  // Held, since the callback is handed it. Null if it is unknown.
   Ref<const Command> command;
   Watchdog::CallbackTicket ticket;
+  StackId registered;
 };
 
 // Needs the lock.
@@ -79,7 +82,7 @@ void RunCallback(cl_event event, cl_int status, void* state) {
   Layer& layer = Layer::Get();
   if (kOnCompletion) {
     std::lock_guard lock(layer.mutex);
-    SawComplete(layer, callback->command->Through());
+    SawComplete(layer, callback->command->Through(), callback->registered);
   }
   callback->function(event, status, callback->user_data);
   std::lock_guard lock(layer.mutex);
@@ -93,7 +96,8 @@ void SetEventCallback(Call& call, cl_event event, cl_int trigger,
       known != nullptr ? static_cast<Event*>(known)->command : CommandOf(call, event);
   if (function == nullptr || !command) return;
   const auto ticket = call.layer().watchdog.AddCallback(*command);
-  auto* callback = new Callback{function, user_data, known, std::move(command), ticket};
+  auto* callback =
+      new Callback{function, user_data, known, std::move(command), ticket, call.site().stack};
   if (known != nullptr) Objects::Hold(*known);
   call.Replace(2, trigger == CL_COMPLETE ? RunCallback<true> : RunCallback<false>);
   call.Replace(3, callback);
@@ -121,6 +125,7 @@ void SetUserEventStatus(Call& call, cl_event, cl_int status) {
   if (event != nullptr && status <= CL_COMPLETE)
     call.tracker().SetUserEvent(*event, status < CL_COMPLETE);
   call.layer().activity.Refresh();
+  call.layer().host.UserEventSet();
 }
 
 template <Ordering kOrdering>
@@ -150,7 +155,7 @@ bool Wait(Call& call, const Clock& target, absl::FunctionRef<bool()> forward) {
   layer.activity.EndWait(target);
   if (gated) layer.watchdog.RemoveWait(target);
   if (succeeded || call.error() == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
-    SawComplete(layer, target);
+    SawComplete(layer, target, call.site().stack);
   return succeeded;
 }
 

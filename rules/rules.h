@@ -9,6 +9,7 @@
 
 #include "report/finding.h"
 #include "report/reporter.h"
+#include "rules/host_memory.h"
 #include "tracker/observer.h"
 #include "tracker/tracker.h"
 
@@ -68,6 +69,13 @@ class Rules final : public Observer {
 
   // kernel_arg_race.cc
   void OnArgumentClash(const Kernel& kernel, const ArgumentClash& clash) override;
+
+  // host_access.cc
+  void OnHostAccess(const Claim& claim, const HostAccess& access);
+
+  // host_pointers.cc
+  void OnHostFree(const Claim& claim, const HostFree& free);
+  void OnHostOverrun(const HostOverrun& overrun);
 
   // uninit_read.cc
   void OnUnwrittenRead(const Access& access, Range first, bool all) override;

@@ -126,6 +126,28 @@ Site SiteOf(const Access& access, std::string intro) {
   return {.intro = std::move(intro), .stack = command.call.stack, .detail = std::move(detail)};
 }
 
+Site SiteOf(const Claim& claim) {
+  if (claim.mapping) return SiteOf(*claim.mapping, "the memory was mapped by");
+  if (claim.reason == Claim::Reason::kBehindObject) {
+    const Memory& memory = *claim.memory;
+    if (!claim.command)
+      return {
+          .intro = "the memory is behind", .stack = memory.created.stack, .detail = Name(memory)};
+    return {.intro = StrCat("the memory belongs to ", Introduce(memory), ", last used by"),
+            .stack = claim.command->call.stack,
+            .detail = StrCat(Name(*claim.command), ", on ", NameQueue(*claim.command->queue))};
+  }
+  const bool incoming = claim.reason == Claim::Reason::kIncoming;
+  const Region& bytes = claim.addresses;
+  return {.intro = StrCat("the memory is the ", incoming ? "destination" : "source", " of ",
+                          Name(*claim.command)),
+          .stack = claim.command->call.stack,
+          .detail = StrCat(
+              bytes.row_size() * bytes.row_count(), " bytes",
+              claim.memory ? StrCat(incoming ? " from " : " to ", Introduce(*claim.memory)) : "",
+              ", on ", NameQueue(*claim.command->queue))};
+}
+
 std::string WhyNoWait(const SyncAttempt& attempt, const Command& command) {
   const std::string call = Name(attempt.call);
   const std::string target = StrCat("command #", command.number);

@@ -6,6 +6,7 @@
 
 #include "absl/strings/string_view.h"
 #include "report/finding.h"
+#include "rules/host_memory.h"
 #include "tracker/tracker.h"
 
 namespace clsan {
@@ -36,6 +37,8 @@ std::string Name(const CallSite& call);
 // The call that made the access, and what it does to which bytes on which queue.
 Site SiteOf(const Access& access, std::string intro = "");
 Site SiteOf(const Mapping& mapping, std::string intro = "");
+
+Site SiteOf(const Claim& claim);
 
 // Why `attempt` does not wait for `command`: "clFlush at main.c:31 only submits commands; ...".
 std::string WhyNoWait(const SyncAttempt& attempt, const Command& command);

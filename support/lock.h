@@ -18,12 +18,21 @@ namespace clsan {
 class Lock {
  public:
   void lock() {
-    if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] Wait();
-    if (__tsan_acquire != nullptr) [[unlikely]] __tsan_acquire(this);
+    if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]]
+      Wait();
+    if (__tsan_acquire != nullptr) [[unlikely]]
+      __tsan_acquire(this);
+  }
+
+  bool try_lock() {
+    if (held_.exchange(true, std::memory_order_acquire)) return false;
+    if (__tsan_acquire != nullptr) __tsan_acquire(this);
+    return true;
   }
 
   void unlock() {
-    if (__tsan_release != nullptr) [[unlikely]] __tsan_release(this);
+    if (__tsan_release != nullptr) [[unlikely]]
+      __tsan_release(this);
     held_.store(false, std::memory_order_release);
   }
 
@@ -32,7 +41,8 @@ class Lock {
     constexpr unsigned kSpins = 200;
     constexpr unsigned kYields = 20;
     for (unsigned tries = 0;
-         held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire); ++tries) {
+         held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire);
+         ++tries) {
       if (tries < kSpins) {
         __builtin_ia32_pause();
       } else if (tries < kSpins + kYields) {

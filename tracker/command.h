@@ -86,6 +86,7 @@ struct Command : Counted, Recycled<Command> {
   Clock after;
   uint32_t thread = 0;
   bool blocking = false;
+  bool staged = false;  // The driver has a copy of its host memory, not the memory itself.
   bool failed = false;  // The driver refused it.
 
   bool awaits_footprints = false;

@@ -119,17 +119,18 @@ void History::Add(const Access& access, std::vector<Access>& rivals) {
   own->Add(access);
 }
 
-const Access* History::FindUnfinished() {
+const Access* History::FindUnfinished(Range bytes, absl::FunctionRef<bool(const Access&)> matches) {
   const Access* found = nullptr;
   const auto look = [&](const Access& access) {
     if (access.IsDone()) return Visit::kErase;
+    if (!access.region.Overlaps(bytes) || !matches(access)) return Visit::kKeep;
     found = &access;
     return Visit::kStop;
   };
   lanes_.Overlapping(kEverywhere, [&](const std::unique_ptr<Lane>& lane) {
-    if (lane->IsDone()) return Visit::kErase;
-    if (lane->queue) lane->writes.Overlapping(kEverywhere, look);
-    if (lane->queue && found == nullptr) lane->reads.Overlapping(kEverywhere, look);
+    if (!lane->queue || lane->IsDone()) return Visit::kKeep;
+    lane->writes.Overlapping(bytes, look);
+    if (found == nullptr) lane->reads.Overlapping(bytes, look);
     return found != nullptr ? Visit::kStop : Visit::kKeep;
   });
   return found;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "tracker/access.h"
 #include "tracker/range_index.h"
 
@@ -23,8 +24,10 @@ class History {
   // Where there are many, only some are given. Forgets the finished accesses that it meets.
   void Add(const Access& access, std::vector<Access>& rivals);
 
-  // An access of a command that the host has not seen complete, or null.
-  const Access* FindUnfinished();
+  // An access within `bytes`, by a command that the host has not seen complete, that `matches`.
+  const Access* FindUnfinished(
+      Range bytes,
+      absl::FunctionRef<bool(const Access&)> matches = [](const Access&) { return true; });
 
   void Clear();
 

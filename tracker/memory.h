@@ -59,6 +59,7 @@ struct Memory : Object {
 
   History history;
   Unwritten unwritten;
+  bool watched = false;  // The layer has watched a mapping of it.
 
   // The addresses behind an SVM block or a CL_MEM_USE_HOST_PTR object; else empty.
   Range backing;

@@ -42,6 +42,15 @@ Memory* Tracker::FindBacked(Range addresses) {
   return found;
 }
 
+Memory* Tracker::AnyBacked(Range addresses) {
+  Memory* found = nullptr;
+  backed_.Overlapping(addresses, [&](Memory* memory) {
+    found = memory;
+    return Visit::kStop;
+  });
+  return found;
+}
+
 Ref<Command> Tracker::Submit(Description& description) {
   Queue& queue = *description.queue;
   auto command = Ref<Command>::Make();

@@ -66,6 +66,9 @@ class Tracker {
   // The live root that lives at all of `addresses`, or null.
   Memory* FindBacked(Range addresses);
 
+  // A live root that lives at some of `addresses`, or null.
+  Memory* AnyBacked(Range addresses);
+
   // --- Commands
 
   Ref<Command> Submit(Description& description);

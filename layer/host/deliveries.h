@@ -1,0 +1,80 @@
+// Data that the driver puts somewhere else, so that the program's memory can be watched meanwhile.
+#ifndef CLSAN_LAYER_HOST_DELIVERIES_H_
+#define CLSAN_LAYER_HOST_DELIVERIES_H_
+
+#include <CL/cl.h>
+
+#include <functional>
+#include <vector>
+
+#include "layer/host/address_space.h"
+#include "layer/host/watches.h"
+
+namespace clsan::host {
+
+// Beyond these, memory is watched where it is, by watchpoints alone.
+inline constexpr uint64_t kLargestCopy = uint64_t{4} << 30;
+inline constexpr uint64_t kMostRowsCopied = 1 << 13;
+
+// A copy to make, and a watch to lift, once a command has finished.
+struct Delivery : Counted {
+  Ref<const Command> command;
+  Region to;              // Empty if there is nothing to copy.
+  uint64_t distance = 0;  // From `to` to where the driver puts the data.
+  Pages staging;          // Freed once the driver is done with it.
+  Ref<Watch> watch;
+  std::function<void()> then;  // Runs after the copy.
+
+ private:
+  friend class Deliveries;
+  cl_event event_ = nullptr;
+  std::vector<cl_event> gates_;  // User events, set after the copy.
+  bool arrived_ = false;
+  bool delivered_ = false;
+  bool being_asked_ = false;
+};
+
+// Data is delivered before the program can learn that its command is complete. What needs no
+// protected page is delivered as soon as it arrives, as the driver would have done. Every method
+// needs the layer's lock, and may release it.
+class Deliveries {
+ public:
+  Deliveries(Layer& layer, Watches& watches) : layer_(layer), watches_(watches) {}
+
+  bool empty() const { return pending_.empty(); }
+  size_t size() const { return pending_.size(); }
+  uint64_t staged_bytes() const;
+
+  // Call before the driver gets the command, and after: with a reference to its event that is now
+  // this class's, or with null if it was refused.
+  void Expect(const Ref<Delivery>& delivery);
+  void Follow(const Ref<Delivery>& delivery, cl_event event);
+
+  // Call when the host has seen commands complete.
+  void DeliverFinished(StackId call);
+
+  // A command on `queue` is about to use `addresses`. Appends user events for it to wait for, which
+  // are set once what is due there has been delivered. The caller releases them.
+  void HandOver(const Region& addresses, cl_command_queue queue, StackId call,
+                std::vector<cl_event>& gates);
+
+  // A user event of `queue`'s context that is set after `delivery`. The caller releases it.
+  cl_event GateAfter(const Ref<Delivery>& delivery, cl_command_queue queue);
+
+  // For the child of a fork, to which no driver will call back.
+  void Forget() { pending_.clear(); }
+
+ private:
+  static void OnArrival(cl_event event, cl_int status, void* state);
+  void Arrive(Delivery& delivery, cl_int status);
+  void Copy(Delivery& delivery);
+  void Deliver(Delivery& delivery, StackId call);
+
+  Layer& layer_;
+  Watches& watches_;
+  std::vector<Ref<Delivery>> pending_;
+};
+
+}  // namespace clsan::host
+
+#endif  // CLSAN_LAYER_HOST_DELIVERIES_H_

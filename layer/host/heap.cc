@@ -1,0 +1,42 @@
+#include "layer/host/heap.h"
+
+#include <dlfcn.h>
+
+#include "layer/host/address_space.h"
+
+namespace clsan::host {
+
+bool Heap::Attach(const preload::Hooks& hooks) {
+  preload_ = static_cast<const preload::Interface*>(dlsym(RTLD_DEFAULT, preload::kSymbol));
+  if (preload_ == nullptr) dlerror();  // The program must not find this error as its own.
+  if (preload_ != nullptr) *preload_->hooks = &hooks;
+  return preload_ != nullptr;
+}
+
+StackId AllocationOf(const preload::Block& block) {
+  return block.allocated_at == 0 ? StackId::kNone : InternStack({block.allocated_at});
+}
+
+std::optional<HostOverrun> Heap::Measure(Range needed, bool thorough, bool until_freed) const {
+  using Limit = HostOverrun::Limit;
+  constexpr size_t kNear = 256;
+  constexpr size_t kFar = size_t{1} << 32;
+  HostOverrun overrun{.needed = needed, .available = needed};
+  if (preload::Block block;
+      preload_ != nullptr && preload_->find(needed.begin, thorough ? kFar : kNear, block)) {
+    if (until_freed) preload_->mark_block(block);
+    overrun.available = {block.begin, block.begin + block.size};
+    if (overrun.available.end < needed.end) overrun.allocated = AllocationOf(block);
+  } else if (const StackFrame frame = thorough ? StackFrame(needed.begin) : StackFrame();
+             !frame.empty()) {
+    overrun.limit = Limit::kStackFrame;
+    overrun.available.end = frame.end();
+  } else {
+    if (until_freed && preload_ != nullptr) preload_->mark_page(needed.begin);
+    overrun.limit = Limit::kMappedPages;
+    if (thorough) overrun.available.end = MappedUpTo(needed);
+  }
+  return overrun.available.end < needed.end ? std::optional(overrun) : std::nullopt;
+}
+
+}  // namespace clsan::host

@@ -1,0 +1,79 @@
+// One command's passage through the host-memory checks.
+#ifndef CLSAN_LAYER_HOST_PASSAGE_H_
+#define CLSAN_LAYER_HOST_PASSAGE_H_
+
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "layer/call.h"
+#include "layer/host/host_memory.h"
+
+namespace clsan::host {
+
+// A watched transfer is *staged*: the driver gets a block of clsan's, so that every access to the
+// program's memory is the program's. All three steps may release the lock.
+class Passage {
+ public:
+  Passage(Call& call, Description& description)
+      : call_(call), host_(call.layer().host), description_(description) {}
+
+  // Whether a command concerns host memory other than through its pointers.
+  static bool IsNeeded(const Description& description);
+
+  // The command uses `addresses`, through the pointer in the call's argument `index`.
+  void AddPointer(int index, const Region& addresses, bool write);
+
+  // It may use any memory of the program's, as a native kernel may.
+  void AddAnyMemory() { uses_any_memory_ = true; }
+
+  // Before the tracker has the command: gives the driver the memory that it needs. This may add to
+  // the call's wait list.
+  void Clear();
+
+  // Before the driver has it: starts the watches. This may replace the call's pointers and event.
+  void Begin(Command& command);
+
+  // After the driver has answered. A map gives the driver's addresses, and gets the program's
+  // pointer.
+  void End(Command& command, bool accepted);
+  uint64_t Mapped(Mapping& mapping, const Region& addresses);
+
+ private:
+  struct Pointer {
+    int index;
+    Region addresses;
+    bool write;
+    bool usable = true;   // The memory is all there.
+    bool in_use = false;  // By the driver, in a way that a watch would take for a hazard.
+    bool settled = true;  // Nothing unfinished writes it.
+    uint32_t use = 0;     // From the sampler.
+  };
+
+  void ClearAddresses(const Region& addresses, bool write, bool is_pointer);
+  void ClearRoot(const Memory& memory, bool write);
+  void ClearUnmap(const Mapping& mapping);
+  void WaitForGates();
+  void NoteUses(const Command& command);
+  void Stage(Pointer& pointer, Command& command);
+  Claim ClaimOf(const Pointer& pointer, const Command& command) const;
+  void AskForEvent();
+  cl_event TakeEvent();
+
+  Call& call_;
+  HostMemory& host_;
+  Description& description_;
+  absl::InlinedVector<Pointer, 2> pointers_;
+  bool uses_any_memory_ = false;
+  bool own_transfer_ = false;
+  uint32_t map_use_ = 0;
+
+  std::vector<cl_event> gates_;
+  std::vector<cl_event> wait_list_;
+  std::vector<Ref<Delivery>> deliveries_;
+  cl_event own_event_ = nullptr;
+  cl_event map_event_ = nullptr;
+};
+
+}  // namespace clsan::host
+
+#endif  // CLSAN_LAYER_HOST_PASSAGE_H_
