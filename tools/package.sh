@@ -12,6 +12,8 @@ version=$(bazel-bin/bin/clsan --version | cut -d' ' -f2)
 
 tree=clsan-$version-linux-$(uname -m)
 tools/install.sh "$work/$tree" . >/dev/null
+# A library with a search path of its own, as LLVM has, would pass over the bundled ones.
+patchelf --remove-rpath "$work/$tree"/lib/clsan/*
 tar -C "$work" --owner=0 --group=0 -czf "$out/$tree.tar.gz" "$tree"
 echo "Wrote $out/$tree.tar.gz"
 
