@@ -14,15 +14,10 @@ namespace clsan::kernels {
 namespace {
 
 constexpr size_t kMaxVerdicts = 4096;
+// Beyond this many twins, proofs that would call for yet another are not used.
+constexpr size_t kManyTwins = 3;
 // A lighter twin for repeated launches is worth compiling once they have had this many items.
 constexpr uint64_t kItemsWorthATwin = 1 << 20;
-
-void Widen(ByteRange& range, ByteRange more) {
-  if (more.empty()) return;
-  range = range.empty()
-              ? more
-              : ByteRange{std::min(range.begin, more.begin), std::max(range.end, more.end)};
-}
 
 // Adds what the repeatable hooks, or the others, have measured.
 void AddMeasured(const Plan& plan, const Variant& variant, const uint64_t* words, bool repeatable,
@@ -38,11 +33,15 @@ void AddMeasured(const Plan& plan, const Variant& variant, const uint64_t* words
             Layout::BoundsOffset(plan.parameters[index].object, writes, repeatable);
         Bounds bounds;
         std::memcpy(&bounds, &words[offset / sizeof *words], sizeof bounds);
-        Widen(writes ? footprint.written : footprint.read,
-              {all_ones - bounds.inverted_begin, bounds.end});
+        (writes ? footprint.written : footprint.read)
+            .Include({all_ones - bounds.inverted_begin, bounds.end});
       }
     }
   }
+}
+
+bool IsIdle(const Plan& plan, const Variant& variant) {
+  return std::ranges::count(LiveHooks(plan, variant), true) == 0;
 }
 
 absl::Status Refused(const char* what, cl_int error) {
@@ -67,8 +66,9 @@ CheckedKernel::CheckedKernel(Services& services, cl_context context, const Devic
       pool_(services.PoolOf(context, device)) {
   const Variant repeat = {.full = services.options.level == Level::kFull,
                           .repeat = true,
-                          .objects = std::vector<ObjectChecks>(plan_.objects.size())};
-  all_repeatable_ = std::ranges::count(LiveHooks(plan_, repeat), true) == 0;
+                          .objects = std::vector<ObjectChecks>(plan_.objects.size()),
+                          .proven = std::vector<bool>(plan_.hooks.size())};
+  all_repeatable_ = IsIdle(plan_, repeat);
   any_repeatable_ = std::ranges::any_of(plan_.hooks, &Hook::repeatable);
 }
 
@@ -88,13 +88,27 @@ bool CheckedKernel::Enqueue(Launch launch) {
       attempt.earlier = verdicts_[attempt.signature];
     }
   }
-  if (all_repeatable_ && (attempt.earlier != nullptr || plan_.hooks.empty())) {
+  if (all_repeatable_ && attempt.earlier != nullptr) {
     CountChecked();
-    launch.on_footprints(attempt.earlier != nullptr ? *attempt.earlier : NoFootprints(launch));
+    launch.on_footprints(*attempt.earlier);
     return false;
   }
 
+  Proof proof = Prove(plan_, launch);
+  attempt.footprints = proof.footprints;
+  if (attempt.earlier != nullptr) attempt.footprints.repeatable = *attempt.earlier;
+  const auto choose = [&](Effort effort) {
+    attempt.setup = ChooseSetup(plan_, device_, launch, proof, effort, attempt.earlier != nullptr);
+  };
   const bool full = services_.options.level == Level::kFull;
+  choose(full ? Effort::kFull : Effort::kBounds);
+  if (IsIdle(plan_, attempt.setup.variant)) {
+    CountChecked();
+    Conclude(launch, attempt, /*clean=*/true);
+    return false;
+  }
+  if (WouldBeOneTooMany(attempt.setup.variant)) proof.proven.assign(plan_.hooks.size(), false);
+
   absl::Status status;
   for (const Effort effort :
        {Effort::kFull, Effort::kLocalCellsInGlobal, Effort::kNoLocalShadow, Effort::kBounds}) {
@@ -102,7 +116,7 @@ bool CheckedKernel::Enqueue(Launch launch) {
     const bool lessened = full && effort >= Effort::kNoLocalShadow;
     const std::string why(status.message());
     if (lessened) attempt.signature.clear();
-    attempt.setup = ChooseSetup(plan_, device_, launch, effort, attempt.earlier != nullptr);
+    choose(effort);
     status = attempt.setup.fits
                  ? Submit(launch, attempt)
                  : absl::ResourceExhaustedError("its shadow does not fit the device");
@@ -172,6 +186,11 @@ std::string CheckedKernel::Signature(const Launch& launch) const {
     for (const ByteRange& range : storage.unset) add(range);
   }
   return signature;
+}
+
+bool CheckedKernel::WouldBeOneTooMany(const Variant& variant) {
+  const std::lock_guard lock(twins_mutex_);
+  return twins_.size() >= kManyTwins && !twins_.contains(variant);
 }
 
 TwinProgram& CheckedKernel::TwinFor(const Variant& variant) {
@@ -252,7 +271,7 @@ absl::Status CheckedKernel::Submit(Launch& launch, Attempt attempt) {
   return absl::OkStatus();
 }
 
-void CheckedKernel::Deliver(const Launch& launch, const Attempt& attempt, const uint64_t* words) {
+void CheckedKernel::Deliver(const Launch& launch, Attempt& attempt, const uint64_t* words) {
   if (words == nullptr) {
     services_.reporter.Unchecked(title_, "a launch did not complete");
     return launch.on_footprints({});
@@ -267,24 +286,25 @@ void CheckedKernel::Deliver(const Launch& launch, const Attempt& attempt, const 
     services_.reporter.Report(std::move(finding));
   }
 
-  Footprints footprints = attempt.earlier != nullptr ? *attempt.earlier : NoFootprints(launch);
-  AddMeasured(plan_, attempt.setup.variant, words, /*repeatable=*/true, footprints);
+  if (diverged) return launch.on_footprints({});
+  AddMeasured(plan_, attempt.setup.variant, words, /*repeatable=*/true,
+              attempt.footprints.repeatable);
+  AddMeasured(plan_, attempt.setup.variant, words, /*repeatable=*/false, attempt.footprints.others);
+  Conclude(launch, attempt, clean);
+}
+
+void CheckedKernel::Conclude(const Launch& launch, Attempt& attempt, bool clean) {
+  auto& [repeatable, all] = attempt.footprints;
   if (clean && attempt.earlier == nullptr && !attempt.signature.empty()) {
     const std::lock_guard lock(mutex_);
     if (verdicts_.size() >= kMaxVerdicts) verdicts_.clear();
-    verdicts_.try_emplace(attempt.signature, std::make_shared<Footprints>(footprints));
+    verdicts_.try_emplace(attempt.signature, std::make_shared<Footprints>(repeatable));
   }
-  AddMeasured(plan_, attempt.setup.variant, words, /*repeatable=*/false, footprints);
-  launch.on_footprints(diverged ? Footprints() : footprints);
-}
-
-CheckedKernel::Footprints CheckedKernel::NoFootprints(const Launch& launch) const {
-  Footprints footprints(launch.arguments.size());
-  for (const Object& object : plan_.objects) {
-    if (IsMeasured(object))
-      footprints[object.parameter].measured = !IsUnbounded(launch.arguments[object.parameter]);
+  for (size_t i = 0; i < all.size(); ++i) {
+    all[i].read.Include(repeatable[i].read);
+    all[i].written.Include(repeatable[i].written);
   }
-  return footprints;
+  launch.on_footprints(all);
 }
 
 void CheckedKernel::CountChecked() {

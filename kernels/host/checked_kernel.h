@@ -38,14 +38,16 @@ class CheckedKernel : public std::enable_shared_from_this<CheckedKernel> {
     Setup setup;
     std::string signature;  // Empty if the outcome says nothing about other launches.
     Verdict earlier;
+    SplitFootprints footprints;  // As far as they are known beforehand.
   };
 
   std::string WhyUnchecked(const Launch& launch) const;
   std::string Signature(const Launch& launch) const;
   TwinProgram& TwinFor(const Variant& variant);
   absl::Status Submit(Launch& launch, Attempt attempt);
-  void Deliver(const Launch& launch, const Attempt& attempt, const uint64_t* words);
-  Footprints NoFootprints(const Launch& launch) const;
+  void Deliver(const Launch& launch, Attempt& attempt, const uint64_t* words);
+  void Conclude(const Launch& launch, Attempt& attempt, bool clean);
+  bool WouldBeOneTooMany(const Variant& variant);
   void CountChecked();
 
   Services& services_;

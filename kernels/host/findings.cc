@@ -11,7 +11,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "kernels/host/setup.h"
 #include "kernels/twin/variant.h"
 
 namespace clsan::kernels {
@@ -184,7 +183,8 @@ class Describer {
                        : "guard the access against the real size, or make the storage larger"};
     if (is_null) return finding;
     absl::StrAppend(&finding.sites[0].detail, ": bytes ", at, "..", at + record.detail, " of ",
-                    size, ", which hold ", size / object.element_size, " elements");
+                    size, ", which hold ", size / object.element_size,
+                    size / object.element_size == 1 ? " element" : " elements");
     finding.notes.emplace_back(Writes(hook.action) ? "clsan dropped the store"
                                                    : "clsan gave the load zero");
     return finding;

@@ -4,6 +4,7 @@
 
 #include <CL/cl.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -12,12 +13,17 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
+#include "kernels/plan/plan.h"
 #include "support/stack.h"
 
 namespace clsan::kernels {
 
 struct ByteRange {
   bool empty() const { return begin >= end; }
+  void Include(ByteRange more) {
+    if (!more.empty())
+      *this = empty() ? more : ByteRange{std::min(begin, more.begin), std::max(end, more.end)};
+  }
 
   uint64_t begin = 0;
   uint64_t end = 0;
@@ -53,6 +59,10 @@ struct Geometry {
   uint64_t Groups(int dimension) const {
     return (global[dimension] + local[dimension] - 1) / local[dimension];
   }
+  bool HasEvenGroups() const {
+    return GroupSize() != 0 && global[0] % local[0] == 0 && global[1] % local[1] == 0 &&
+           global[2] % local[2] == 0;
+  }
 
   cl_uint dimensions = 1;
   std::array<size_t, 3> offset = {0, 0, 0};
@@ -87,6 +97,23 @@ struct Launch {
   // measured.
   std::function<void(const std::vector<Footprint>&)> on_footprints;
 };
+
+// Whether the argument points to memory that the layer does not know, such as system SVM.
+inline bool IsUnbounded(const Argument& argument) {
+  return argument.storage.root == nullptr &&
+         std::ranges::any_of(argument.bytes, [](char byte) { return byte != 0; });
+}
+
+// Stands for the size of such memory, half of it before the pointer.
+inline constexpr uint64_t kUnbounded = uint64_t{1} << 62;
+
+// The size that accesses to an object are checked against.
+inline uint64_t SizeOf(const Object& object, const Launch& launch) {
+  if (object.parameter < 0) return object.size;
+  const Argument& argument = launch.arguments[object.parameter];
+  if (object.space == Space::kLocal) return argument.size;
+  return IsUnbounded(argument) ? kUnbounded : argument.storage.size;
+}
 
 }  // namespace clsan::kernels
 

@@ -4,7 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "kernels/host/ownership.h"
 #include "kernels/twin/protocol.h"
 
 namespace clsan::kernels {
@@ -53,15 +52,25 @@ std::vector<Usage> FindUsage(const Plan& plan) {
 
 class Chooser {
  public:
-  Chooser(const Plan& plan, const Device& device, const Launch& launch, Effort effort, bool repeat)
-      : plan_(plan), device_(device), launch_(launch), effort_(effort), usage_(FindUsage(plan)) {
+  Chooser(const Plan& plan, const Device& device, const Launch& launch, const Proof& proof,
+          Effort effort, bool repeat)
+      : plan_(plan),
+        device_(device),
+        launch_(launch),
+        proof_(proof),
+        effort_(effort),
+        usage_(FindUsage(plan)) {
     variant_ = {.full = effort != Effort::kBounds,
                 .repeat = repeat,
                 .objects = std::vector<ObjectChecks>(plan.objects.size()),
+                .proven = proof.proven,
                 .cpu = device.cpu,
                 .serial = device.serial,
                 .atomic_cells = !device.cpu && device.long_atomics};
     setup_.first_cell.resize(plan.objects.size());
+    for (size_t i = 0; i < plan.hooks.size() && repeat; ++i) {
+      if (plan.hooks[i].repeatable) variant_.proven[i] = true;
+    }
   }
 
   Setup Choose() && {
@@ -82,11 +91,14 @@ class Chooser {
     ChooseForBuffers(buffers);
 
     const Geometry& geometry = launch_.geometry;
+    variant_.first_group_only = setup_.local_cells != 0 && GroupsAreAlike();
     if (effort_ == Effort::kLocalCellsInGlobal && setup_.local_cells != 0) {
       variant_.local_cells_in_global = true;
       setup_.fits = geometry.GroupSize() != 0;
       setup_.first_local_cell = next_cell_;
-      if (setup_.fits) {
+      if (variant_.first_group_only) {
+        next_cell_ += setup_.local_cells;
+      } else if (setup_.fits) {
         next_cell_ +=
             setup_.local_cells * geometry.Groups(0) * geometry.Groups(1) * geometry.Groups(2);
       }
@@ -114,6 +126,20 @@ class Chooser {
   bool IsVouchedFor(const Usage& usage) const { return variant_.repeat && usage.settled; }
 
   static uint64_t CellCount(uint64_t bytes, int grain) { return (bytes >> grain) + 1; }
+
+  // Whether every group does the same to the local memory that has cells.
+  bool GroupsAreAlike() const {
+    const auto has_local_cells = [&](int object) {
+      return plan_.objects[object].space == Space::kLocal && variant_.objects[object].grain != 0;
+    };
+    return launch_.geometry.HasEvenGroups() &&
+           std::ranges::all_of(plan_.hooks, [&](const Hook& hook) {
+             if (hook.form == Form::kCopy) return false;
+             return hook.same_in_all_groups ||
+                    (hook.form != Form::kBarrier &&
+                     std::ranges::none_of(hook.objects, has_local_cells));
+           });
+  }
 
   // Local and private memory.
   void ChooseForScratch(int index) {
@@ -157,12 +183,10 @@ class Chooser {
     }
     // Only cells can tell whether the launch itself has given some bytes their value.
     const bool unset = has_unset && (!usage.written || (variant_.full && usage.tracks_unset));
-    const auto may_race = [&] {
-      return usage.plain && launch_.geometry.Items() > 1 &&
-             (family.size() > 1 || !EachItemOwnsItsBytes(plan_, family[0], launch_));
-    };
+    const bool may_race = usage.plain && launch_.geometry.Items() > 1 &&
+                          (family.size() > 1 || !proof_.owned[family[0]]);
     const bool shadow =
-        variant_.full && usage.written && !IsVouchedFor(usage) && (unset || may_race());
+        variant_.full && usage.written && !IsVouchedFor(usage) && (unset || may_race);
 
     for (const int object : family) {
       const Storage& storage = StorageOf(object);
@@ -181,6 +205,7 @@ class Chooser {
   const Plan& plan_;
   const Device& device_;
   const Launch& launch_;
+  const Proof& proof_;
   const Effort effort_;
   const std::vector<Usage> usage_;
   Setup setup_;
@@ -190,21 +215,9 @@ class Chooser {
 
 }  // namespace
 
-bool IsUnbounded(const Argument& argument) {
-  return argument.storage.root == nullptr &&
-         std::ranges::any_of(argument.bytes, [](char byte) { return byte != 0; });
-}
-
-uint64_t SizeOf(const Object& object, const Launch& launch) {
-  if (object.parameter < 0) return object.size;
-  const Argument& argument = launch.arguments[object.parameter];
-  if (object.space == Space::kLocal) return argument.size;
-  return IsUnbounded(argument) ? kUnbounded : argument.storage.size;
-}
-
-Setup ChooseSetup(const Plan& plan, const Device& device, const Launch& launch, Effort effort,
-                  bool repeat) {
-  return Chooser(plan, device, launch, effort, repeat).Choose();
+Setup ChooseSetup(const Plan& plan, const Device& device, const Launch& launch, const Proof& proof,
+                  Effort effort, bool repeat) {
+  return Chooser(plan, device, launch, proof, effort, repeat).Choose();
 }
 
 }  // namespace clsan::kernels

@@ -7,6 +7,7 @@
 
 #include "kernels/host/driver.h"
 #include "kernels/host/launch.h"
+#include "kernels/host/proof.h"
 #include "kernels/twin/variant.h"
 
 namespace clsan::kernels {
@@ -28,18 +29,9 @@ struct Setup {
   bool fits = true;  // In the device's memories.
 };
 
-// The size that accesses to an object are checked against.
-uint64_t SizeOf(const Object& object, const Launch& launch);
-
 // `repeat` says that an earlier launch has vouched for the repeatable hooks.
-Setup ChooseSetup(const Plan& plan, const Device& device, const Launch& launch, Effort effort,
-                  bool repeat);
-
-// Stands for the size of memory that the layer does not know, half of it before the pointer.
-inline constexpr uint64_t kUnbounded = uint64_t{1} << 62;
-
-// Whether the argument points to memory that the layer does not know, such as system SVM.
-bool IsUnbounded(const Argument& argument);
+Setup ChooseSetup(const Plan& plan, const Device& device, const Launch& launch, const Proof& proof,
+                  Effort effort, bool repeat);
 
 }  // namespace clsan::kernels
 

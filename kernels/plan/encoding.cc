@@ -26,16 +26,20 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FlatSource, text, origins, parse_arguments, b
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FlattenRequest, units, macros, address_bits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FlattenReply, failure, source, included, doubtful)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanRequest, source, kernel)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Quotient, dividend, divisor)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Comparison, left, kind, right, is_signed, loop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, object, is_signed, steers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Object, name, space, parameter, size, element_size, read,
                                    written, opaque, tracks_unset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hook, form, line, function, expression, repeatable, action,
                                    space, objects, open, address, offset, size, extent, alignment,
                                    exact, is_volatile, aggregate, staged, own, peeks, builtin,
-                                   types, certain, forced, meeting)
+                                   types, certain, forced, meeting, same_in_all_groups, guards,
+                                   guards_suffice)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gap, what, why)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, failure, refusal, kernel, parameters, objects, hooks, gaps,
-                                   steered_by_groups, orders_by_atomics, orders_by_sub_group, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, failure, refusal, kernel, parameters, objects, hooks,
+                                   quotients, gaps, steered_by_groups, orders_by_atomics,
+                                   orders_by_sub_group, text)
 
 // MessagePack, unlike JSON text, carries source that is not valid UTF-8.
 template <typename T>

@@ -73,18 +73,21 @@ struct Hook {
   std::string expression;
   // What it does follows from the launch's shape and steering parameters, whatever memory holds.
   bool repeatable = false;
+  bool same_in_all_groups = false;  // Repeatable, and not dependent on the group's id.
 
   // Accesses.
   Action action = Action::kRead;
-  Space space = Space::kPrivate;  // Of the pointer.
-  std::vector<int> objects;       // Where it may point.
-  bool open = false;              // It may also point to storage that is no Object.
-  Formula address;                // The pointer's offset in its only object.
-  uint64_t offset = 0;            // From the pointer to the bytes accessed.
-  uint64_t size = 0;              // Of the bytes accessed; of one element for a copy.
-  uint64_t extent = 0;            // Of what the pointer points to.
-  uint64_t alignment = 1;         // Of the bytes accessed.
-  bool exact = true;              // Or else only some of those bytes are accessed.
+  Space space = Space::kPrivate;   // Of the pointer.
+  std::vector<int> objects;        // Where it may point.
+  bool open = false;               // It may also point to storage that is no Object.
+  Formula address;                 // The pointer's offset in its only object.
+  std::vector<Comparison> guards;  // They hold whenever the access is made,
+  bool guards_suffice = false;     // and it is made whenever they hold.
+  uint64_t offset = 0;             // From the pointer to the bytes accessed.
+  uint64_t size = 0;               // Of the bytes accessed; of one element for a copy.
+  uint64_t extent = 0;             // Of what the pointer points to.
+  uint64_t alignment = 1;          // Of the bytes accessed.
+  bool exact = true;               // Or else only some of those bytes are accessed.
   bool is_volatile = false;
   bool aggregate = false;  // A whole struct, of which parts may rightly have no value.
   bool staged = false;     // A read that only goes to local memory, perhaps never to be used.
@@ -113,6 +116,7 @@ struct Plan {
   std::vector<Parameter> parameters;
   std::vector<Object> objects;
   std::vector<Hook> hooks;
+  std::vector<Quotient> quotients;
   std::vector<Gap> gaps;
   bool steered_by_groups = false;    // The group size decides what a repeatable hook does.
   bool orders_by_atomics = false;    // Has locks or fences, whose ordering is not modelled.

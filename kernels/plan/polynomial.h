@@ -2,6 +2,7 @@
 #ifndef CLSAN_KERNELS_PLAN_POLYNOMIAL_H_
 #define CLSAN_KERNELS_PLAN_POLYNOMIAL_H_
 
+#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,7 +10,7 @@
 
 namespace clsan::kernels {
 
-// A symbol is one of these plus a dimension, or kParameter plus the index of a kernel parameter.
+// A symbol is one of these plus a dimension or an index.
 enum Symbol : int {
   kLocalId = 0,
   kGroupId = 3,
@@ -19,6 +20,8 @@ enum Symbol : int {
   kGlobalSize = 15,
   kGlobalOffset = 18,
   kParameter = 21,
+  kQuotient = 1 << 12,   // Of the plan's quotients.
+  kIteration = 1 << 24,  // Counts the passes through one loop, from zero.
 };
 
 // The coefficient of each sorted product of symbols. Arithmetic wraps around.
@@ -26,6 +29,26 @@ using Polynomial = std::map<std::vector<int>, uint64_t>;
 
 // Empty when a value is not known to be a small polynomial.
 using Formula = std::optional<Polynomial>;
+
+struct Quotient {
+  auto operator<=>(const Quotient&) const = default;
+
+  Polynomial dividend;
+  Polynomial divisor;
+};
+
+// Holds as the kernel computes it, which is as written only if neither side wraps around.
+struct Comparison {
+  enum Kind : uint8_t { kBelow, kAtMost, kDiffers };
+
+  auto operator<=>(const Comparison&) const = default;
+
+  Polynomial left;
+  Kind kind = kBelow;
+  Polynomial right;
+  bool is_signed = false;
+  int loop = -1;  // The iteration symbol of the loop whose condition it is.
+};
 
 Formula Constant(int64_t value);
 Formula Variable(int symbol);

@@ -111,7 +111,11 @@ class AccessHooker {
       const bool mistakable = strays || (object.space == Space::kPrivate && targets.size() > 1);
       if (mistakable && object.parameter < 0) object.tracks_unset = false;
     }
-    if (hook.objects.size() == 1 && !hook.open) hook.address = access.address.formula;
+    if (targets.size() == 1 && !hook.open && !hook.objects.empty() && access.address.formula) {
+      hook.address = access.address.formula;
+      hook.guards = access.guards.comparisons;
+      hook.guards_suffice = access.guards.sufficient;
+    }
     return hook;
   }
 
@@ -173,7 +177,7 @@ class AccessHooker {
       hook.form = assignment != nullptr ? Form::kStore : Form::kLoad;
       hook.types = {name};
       std::vector<Edits::Piece> pieces = {
-          Open(std::move(hook), lvalue, access) + (by_pointer ? ", (" : ", &("), anchor, ")"};
+          Open(std::move(hook), lvalue, access) + (by_pointer ? "(" : "&("), anchor, ")"};
       if (assignment != nullptr) pieces.insert(pieces.end(), {", ", assignment->getRHS()});
       pieces.emplace_back(")");
       bench_.edits.Replace(operation, std::move(pieces));
@@ -188,14 +192,14 @@ class AccessHooker {
       const std::string member =
           context_.removeAddrSpaceQualType(whole).getCanonicalType().getAsString(
               context_.getPrintingPolicy());
-      bench_.edits.Wrap(anchor,
-                        absl::StrCat("(((", Qualifier(SpaceOf(whole)),
-                                     " struct __attribute__((packed)) { __typeof__(", member,
-                                     ") value; }*)", open, ", &("),
-                        ")))->value)");
+      bench_.edits.Wrap(
+          anchor,
+          absl::StrCat("(((", Qualifier(SpaceOf(whole)), " struct __attribute__((packed)) { ",
+                       member, " value; }*)", open, "&("),
+          ")))->value)");
     } else {
       bench_.edits.Wrap(
-          anchor, absl::StrCat("(*(__typeof__(&(", source_.Of(anchor), ")))", open, ", &("), ")))");
+          anchor, absl::StrCat("(*(__typeof__(&(", source_.Of(anchor), ")))", open, "&("), ")))");
     }
   }
 
@@ -292,7 +296,7 @@ class AccessHooker {
     for (const clang::Expr* argument : call->arguments()) {
       hook.types.push_back(TypeName(context_, argument->getType()));
     }
-    bench_.Redirect(call, Open(std::move(hook), call, access));
+    bench_.Redirect(call, Workbench::Open(bench_.Add(std::move(hook), call, access.address.taint)));
   }
 
   void HookVectorAccess(const clang::CallExpr* call, const Builtin& builtin, Hook hook,
@@ -300,8 +304,8 @@ class AccessHooker {
     const clang::Expr* pointer = AsWritten(call->getArg(call->getNumArgs() - 1));
     const clang::Expr* index = call->getArg(call->getNumArgs() - 2);
     const clang::Expr* value = call->getArg(0);
-    const std::vector<Edits::Piece> address = {", (", pointer, ") + (size_t)(", index,
-                                               absl::StrCat(") * ", builtin.stride)};
+    const std::vector<Edits::Piece> address = {"((", pointer, ") + (size_t)(", index,
+                                               absl::StrCat(") * ", builtin.stride, ")")};
     const bool stores = builtin.kind == Builtin::kVectorStore;
     const std::string name = hook.builtin;
     std::vector<Edits::Piece> pieces;
@@ -330,11 +334,15 @@ class AccessHooker {
   }
 
   void RedirectPointer(const clang::Expr* pointer, const std::string& open) {
-    bench_.edits.Wrap(pointer, absl::StrCat("(", CastLike(pointer), open, ", ("), ")))");
+    bench_.edits.Wrap(pointer, absl::StrCat("(", CastLike(pointer), open, "("), ")))");
   }
 
+  // The start of the call to a new hook, up to its pointer. NVIDIA's compiler needs the cast, since
+  // it takes an unqualified pointer as generic.
   std::string Open(Hook hook, const clang::Stmt* node, const Access& access) {
-    return Workbench::Open(bench_.Add(std::move(hook), node, access.address.taint));
+    const char* cast = hook.space == Space::kPrivate ? "(const volatile __private void*)" : "";
+    return absl::StrCat(Workbench::Open(bench_.Add(std::move(hook), node, access.address.taint)),
+                        ", ", cast);
   }
 
   Workbench& bench_;

@@ -25,6 +25,7 @@ Flow Interpreter::Run() && {
   do {
     before = contents_;
     known_.clear();
+    iterations_.clear();
     flow_.instances.clear();
     flow_.entry = Call(kernel_, arguments);
   } while (contents_ != before && flow_.failure.empty());
@@ -104,11 +105,13 @@ Value Interpreter::AddressOf(const clang::VarDecl& variable) {
 
 const Instance* Interpreter::Call(const clang::FunctionDecl& function,
                                   std::vector<Value> arguments) {
+  Guards guards = frame_.guards;
   if (flow_.instances.size() > kMaxPreciseInstances) {
+    guards = {.sufficient = false};
     for (Value& argument : arguments) argument.formula.reset();
   }
   const Taint control = Control();
-  const auto [slot, added] = known_.try_emplace({&function, control, arguments});
+  const auto [slot, added] = known_.try_emplace({&function, control, arguments, guards});
   if (!added) return slot->second;
   Instance& instance = flow_.instances.emplace_back();
   slot->second = &instance;
@@ -116,12 +119,14 @@ const Instance* Interpreter::Call(const clang::FunctionDecl& function,
   FindObjects(function);
   if (!active_.insert(&function).second) flow_.failure = "it is recursive";
 
-  Frame caller = std::exchange(frame_, {.instance = &instance, .outer = control});
+  Frame caller =
+      std::exchange(frame_, {.instance = &instance, .guards = std::move(guards), .outer = control});
   for (size_t i = 0; i < std::min<size_t>(arguments.size(), function.getNumParams()); ++i) {
     Define(*function.getParamDecl(i), arguments[i]);
   }
   // A goto can lead anywhere: then values only accumulate, and every condition governs everything.
   frame_.has_goto = with_goto_.contains(&function);
+  frame_.guards.sufficient &= !frame_.has_goto;
   for (bool again = true; again && flow_.failure.empty();) {
     Variables before = frame_.variables;
     const Taint control_before = Control();
@@ -157,15 +162,42 @@ Taint Interpreter::Test(const clang::Stmt* stmt, const clang::Expr* condition) {
   return taint;
 }
 
-void Interpreter::Either(Taint choice, llvm::function_ref<void()> one,
-                         llvm::function_ref<void()> other) {
+void Interpreter::Assume(const clang::Expr* condition, bool truth) {
+  if (condition != nullptr && !frame_.has_goto) {
+    frame_.guards.Assume(condition, truth, operands_);
+  } else {
+    frame_.guards.sufficient = false;
+  }
+}
+
+void Interpreter::Either(const clang::Expr* condition, Taint choice,
+                         llvm::function_ref<void()> if_true, llvm::function_ref<void()> if_false) {
   const Taint branch = std::exchange(frame_.branch, frame_.branch | choice);
+  const int jumps = frame_.jumps;
+  Guards before = frame_.guards;
+  Assume(condition, false);
+  Guards guards = std::exchange(frame_.guards, before);
+  Assume(condition, true);
   Variables variables = frame_.variables;
-  one();
+  if_true();
   std::swap(variables, frame_.variables);
-  other();
+  std::swap(guards, frame_.guards);
+  if_false();
   JoinInto(frame_.variables, variables, choice);
   frame_.branch = branch;
+
+  // If one side has jumped away, what was known on the other stays known.
+  if (guards.reachable && frame_.guards.reachable) {
+    before.sufficient &= frame_.jumps == jumps;
+    frame_.guards = std::move(before);
+  } else if (guards.reachable) {
+    frame_.guards = std::move(guards);
+  }
+}
+
+void Interpreter::Jump() {
+  ++frame_.jumps;
+  frame_.guards.reachable = frame_.guards.sufficient = false;
 }
 
 void Interpreter::Execute(const clang::Stmt* stmt) {
@@ -188,7 +220,7 @@ void Interpreter::Execute(const clang::Stmt* stmt) {
     }
   } else if (const auto* choice = dyn_cast<clang::IfStmt>(stmt)) {
     Either(
-        Test(choice, choice->getCond()), [&] { Execute(choice->getThen()); },
+        choice->getCond(), Test(choice, choice->getCond()), [&] { Execute(choice->getThen()); },
         [&] { Execute(choice->getElse()); });
   } else if (const Loop loop = AsLoop(stmt); loop.body != nullptr) {
     ExecuteLoop(stmt, loop);
@@ -196,69 +228,25 @@ void Interpreter::Execute(const clang::Stmt* stmt) {
     ExecuteSwitch(selection);
   } else if (const auto* label = dyn_cast<clang::SwitchCase>(stmt)) {
     JoinInto(frame_.variables, *frame_.at_switch);
+    frame_.guards = *frame_.guards_at_switch;
     Execute(label->getSubStmt());
   } else if (isa<clang::BreakStmt, clang::ContinueStmt>(stmt)) {
     Exit& exit = isa<clang::BreakStmt>(stmt) ? *frame_.breaks : *frame_.continues;
     JoinInto(exit.variables, frame_.variables);
     exit.taint |= frame_.branch | frame_.breaks->taint;
     if (frame_.continues != nullptr) exit.taint |= frame_.continues->taint;
+    Jump();
   } else if (const auto* leave = dyn_cast<clang::ReturnStmt>(stmt)) {
     const Value value = leave->getRetValue() != nullptr ? Evaluate(leave->getRetValue()) : Value();
     Value& result = frame_.instance->result;
     // Only a second way out makes the result depend on which is taken.
     result = std::exchange(frame_.has_returned, true) ? Join(result, value, Control()) : value;
+    if (frame_.continues != nullptr) result.formula.reset();
     frame_.returned |= Control();
+    Jump();
   } else {
     for (const clang::Stmt* child : stmt->children()) Execute(child);
   }
-}
-
-void Interpreter::ExecuteLoop(const clang::Stmt* stmt, const Loop& loop) {
-  Execute(loop.init);
-  const Variables entry = frame_.variables;
-  Exit breaks;
-  Exit continues;
-  const Taint outer = std::exchange(frame_.outer, Control());
-  const Taint branch = std::exchange(frame_.branch, 0);
-  Exit* const outer_breaks = std::exchange(frame_.breaks, &breaks);
-  Exit* const outer_continues = std::exchange(frame_.continues, &continues);
-
-  // Among the items still in the loop, its own condition makes no variable differ.
-  const auto test = [&] {
-    breaks.taint |= Test(stmt, loop.condition);
-    JoinInto(breaks.variables, frame_.variables);
-  };
-  Variables head = entry;
-  for (bool again = true; again && flow_.failure.empty();) {
-    const Taint control = Control();
-    frame_.variables = head;
-    if (loop.tests_first) test();
-    Execute(loop.body);
-    JoinInto(frame_.variables, continues.variables, continues.taint);
-    continues = {};
-    Execute(loop.step);
-    if (!loop.tests_first) test();
-    again = JoinInto(head, frame_.variables) || Control() != control;
-  }
-  frame_.variables = std::move(breaks.variables);
-  TaintAssigned(frame_.variables, entry, breaks.taint);
-  frame_.outer = outer;
-  frame_.branch = branch;
-  frame_.breaks = outer_breaks;
-  frame_.continues = outer_continues;
-}
-
-void Interpreter::ExecuteSwitch(const clang::SwitchStmt* stmt) {
-  const Taint choice = Test(stmt, stmt->getCond());
-  const Variables entry = frame_.variables;
-  Exit breaks = {entry, choice | (frame_.breaks != nullptr ? frame_.breaks->taint : 0)};
-  Exit* const outer_breaks = std::exchange(frame_.breaks, &breaks);
-  const Variables* const outer_switch = std::exchange(frame_.at_switch, &entry);
-  Execute(stmt->getBody());
-  JoinInto(frame_.variables, breaks.variables);
-  TaintAssigned(frame_.variables, entry, breaks.taint);
-  frame_.breaks = outer_breaks;
-  frame_.at_switch = outer_switch;
 }
 
 }  // namespace clsan::kernels

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "kernels/plan/plan.h"
+#include "kernels/rewriter/guards.h"
 #include "kernels/rewriter/value.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -27,6 +28,7 @@ namespace clsan::kernels {
 struct Access {
   Action action = Action::kRead;
   Value address;  // Its taint includes whatever decides that the access happens.
+  Guards guards;
 };
 
 // An access to a variable that is not in memory, and may have no value at that point.
@@ -59,6 +61,7 @@ struct Flow {
   std::string refusal;          // Why a twin would not behave as the original.
   std::vector<Object> objects;  // Those of the parameters come first.
   std::map<const clang::VarDecl*, int> variable_objects;
+  std::vector<Quotient> quotients;
   std::deque<Instance> instances;
   const Instance* entry = nullptr;
 };

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -29,9 +30,20 @@ Value As(const clang::ASTContext& context, Value value, clang::QualType type) {
   return value;
 }
 
+// An unsigned int that has wrapped below zero stays huge when it becomes part of an address.
+Value Widened(const clang::ASTContext& context, Value value, clang::QualType type) {
+  if (value.formula && type->isUnsignedIntegerType() && context.getIntWidth(type) == 32 &&
+      std::ranges::any_of(*value.formula,
+                          [](const auto& term) { return static_cast<int64_t>(term.second) < 0; })) {
+    value.formula.reset();
+  }
+  return value;
+}
+
 Value Geometry(Symbol symbol, const Value& dimension) {
   Value value = {.taint = dimension.taint};
   if (symbol == kLocalId || symbol == kGlobalId) value.taint |= kVarying;
+  if (symbol == kGroupId || symbol == kGlobalId) value.taint |= kWhichGroup;
   if (symbol != kGlobalId && symbol != kGlobalSize && symbol != kGlobalOffset) {
     value.taint |= kGroups;
   }
@@ -64,12 +76,14 @@ Value Interpreter::Evaluate(const clang::Expr* expr) {
     Value other;
     const Taint taint = Test(choice, choice->getCond());
     Either(
-        taint, [&] { value = Evaluate(choice->getTrueExpr()); },
+        choice->getCond(), taint, [&] { value = Evaluate(choice->getTrueExpr()); },
         [&] { other = Evaluate(choice->getFalseExpr()); });
     value = Join(value, other, taint);
   } else if (const auto* shorthand = dyn_cast<clang::BinaryConditionalOperator>(expr)) {
     value = Evaluate(shorthand->getCommon());
-    Either(value.taint, [&] { value = Join(value, Evaluate(shorthand->getFalseExpr())); }, [] {});
+    Either(
+        nullptr, value.taint, [&] { value = Join(value, Evaluate(shorthand->getFalseExpr())); },
+        [] {});
   } else if (const auto* block = dyn_cast<clang::StmtExpr>(expr)) {
     Execute(block->getSubStmt());
     value = Unknown();
@@ -106,6 +120,10 @@ Value Interpreter::EvaluateCast(const clang::CastExpr* cast) {
     }
     case clang::CK_IntegralToPointer:
       return {.taint = Evaluate(operand).taint | kData, .targets = {kAnywhere}};
+    case clang::CK_IntegralCast:
+      if (context_.getIntWidth(cast->getType()) == 64)
+        return Widened(context_, Evaluate(operand), operand->getType());
+      [[fallthrough]];
     default:
       return Evaluate(operand);
   }
@@ -146,18 +164,25 @@ Value Interpreter::EvaluateBinary(const clang::BinaryOperator* binary) {
   if (binary->isLogicalOp()) {
     const Taint first = Test(binary, left);
     Taint second = 0;
-    Either(first, [&] { second = Evaluate(right).taint; }, [] {});
+    const auto evaluate_if = [&](clang::BinaryOperatorKind op) {
+      if (binary->getOpcode() == op) second = Evaluate(right).taint;
+    };
+    Either(left, first, [&] { evaluate_if(clang::BO_LAnd); }, [&] { evaluate_if(clang::BO_LOr); });
     return {.taint = first | second};
   }
   const Value first = Evaluate(left);
   Value second = Evaluate(right);
   if (binary->isCommaOp()) return second;
+  if (binary->isComparisonOp() && left->getType()->isIntegerType()) {
+    auto& operands = operands_[binary] = std::nullopt;
+    if (first.formula && second.formula) operands.emplace(*first.formula, *second.formula);
+  }
   return Arithmetic(binary->getOpcode(), first, left->getType(), second, right->getType());
 }
 
 Value Interpreter::Arithmetic(clang::BinaryOperatorKind op, const Value& left,
                               clang::QualType left_type, const Value& right,
-                              clang::QualType right_type) const {
+                              clang::QualType right_type) {
   Value value = {.taint = left.taint | right.taint};
   if (left_type->isPointerType() && right_type->isPointerType()) {
     // Where different objects lie is the driver's choice.
@@ -167,20 +192,35 @@ Value Interpreter::Arithmetic(clang::BinaryOperatorKind op, const Value& left,
   const bool additive = op == clang::BO_Add || op == clang::BO_Sub;
   const int64_t sign = op == clang::BO_Sub ? -1 : 1;
   if (additive && left_type->isPointerType()) {
-    return Advance(left, right, sign * SizeOf(context_, left_type->getPointeeType()));
+    return Advance(left, Widened(context_, right, right_type),
+                   sign * SizeOf(context_, left_type->getPointeeType()));
   }
   if (additive && right_type->isPointerType()) {
-    return Advance(right, left, SizeOf(context_, right_type->getPointeeType()));
+    return Advance(right, Widened(context_, left, left_type),
+                   SizeOf(context_, right_type->getPointeeType()));
   }
   if (additive) {
     value.formula = Sum(left.formula, Product(right.formula, Constant(sign)));
   } else if (op == clang::BO_Mul) {
     value.formula = Product(left.formula, right.formula);
-  } else if (const auto shift = AsConstant(right.formula);
-             op == clang::BO_Shl && shift && *shift < 32) {
-    value.formula = Product(left.formula, Constant(int64_t{1} << *shift));
+  } else if (op == clang::BO_Div) {
+    value.formula = Divide(left.formula, right.formula);
+  } else if (const auto shift = AsConstant(right.formula); shift && *shift < 31) {
+    const Formula power = Constant(int64_t{1} << *shift);
+    if (op == clang::BO_Shl) value.formula = Product(left.formula, power);
+    if (op == clang::BO_Shr) value.formula = Divide(left.formula, power);
   }
   return value;
+}
+
+Formula Interpreter::Divide(const Formula& dividend, const Formula& divisor) {
+  constexpr size_t kMaxQuotients = 256;
+  if (!dividend || !divisor) return std::nullopt;
+  const Quotient quotient = {*dividend, *divisor};
+  const size_t index = std::ranges::find(flow_.quotients, quotient) - flow_.quotients.begin();
+  if (index >= kMaxQuotients) return std::nullopt;
+  if (index == flow_.quotients.size()) flow_.quotients.push_back(quotient);
+  return Variable(kQuotient + static_cast<int>(index));
 }
 
 Value Interpreter::Advance(Value pointer, const Value& index, uint64_t step) const {
@@ -263,7 +303,7 @@ Value Interpreter::EvaluateBuiltin(const clang::CallExpr* call, const Builtin& b
       break;
     case Builtin::kCollective:
     case Builtin::kPerItem:
-      result.taint |= kVarying | kGroups;
+      result.taint |= kVarying | kGroups | kWhichGroup;
       [[fallthrough]];
     case Builtin::kOther:
       for (size_t i = 0; i < arguments.size(); ++i) {
@@ -323,7 +363,8 @@ Interpreter::Place Interpreter::Locate(const clang::Expr* expr) {
     place.value = Advance(place.value, {.formula = Constant(1)}, bits / 8);
   } else if (subscript != nullptr) {
     // A component's address is that of its vector.
-    place.value = Advance(place.value, Evaluate(subscript->getIdx()),
+    const clang::Expr* index = subscript->getIdx();
+    place.value = Advance(place.value, Widened(context_, Evaluate(index), index->getType()),
                           through_pointer ? SizeOf(context_, expr->getType()) : 0);
   }
   return place;
@@ -387,7 +428,7 @@ void Interpreter::Record(const clang::Expr* operation, const clang::Expr* operan
   if (place.kind != Place::kMemory) return;
   Value address = Join(place.value, place.value, Control());
   if (address.targets.empty()) address = Unknown();
-  frame_.instance->accesses[{operation, operand}] = {action, std::move(address)};
+  frame_.instance->accesses[{operation, operand}] = {action, std::move(address), frame_.guards};
 }
 
 // From here on, a private object that `value` points to can change behind the analysis.

@@ -304,10 +304,12 @@ FlattenReply Flatten(const FlattenRequest& request) {
   return reply;
 }
 
-absl::Status Parse(const FlatSource& source, absl::FunctionRef<void(clang::ASTContext&)> use) {
+absl::Status Parse(const FlatSource& source, const std::vector<std::string>& more_arguments,
+                   absl::FunctionRef<void(clang::ASTContext&)> use) {
   const std::string header = absl::StrCat(kHeaderDirectory, "opencl-c-base.h");
   std::vector<std::string> arguments = source.parse_arguments;
   Append(arguments, {"-Xclang", "-fdeclare-opencl-builtins", "-include", header});
+  Append(arguments, more_arguments);
   Diagnostics diagnostics;
   Run(std::make_unique<ParseAction>([&](clang::ASTContext& context) {
         if (diagnostics.error.empty()) use(context);

@@ -3,6 +3,7 @@
 #define CLSAN_KERNELS_REWRITER_FRONTEND_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -19,7 +20,8 @@ FlattenReply Flatten(const FlattenRequest& request);
 
 // Calls `use` with the syntax tree of `source`, whose main file is `source.text`. Fails with the
 // first error, if there is one.
-absl::Status Parse(const FlatSource& source, absl::FunctionRef<void(clang::ASTContext&)> use);
+absl::Status Parse(const FlatSource& source, const std::vector<std::string>& more_arguments,
+                   absl::FunctionRef<void(clang::ASTContext&)> use);
 
 }  // namespace clsan::kernels
 

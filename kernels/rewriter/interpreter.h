@@ -1,5 +1,5 @@
-// The abstract interpreter behind FollowValues(). flow.cc has its functions and statements, and
-// flow_expressions.cc its expressions.
+// The abstract interpreter behind FollowValues(). flow.cc has its functions and statements,
+// flow_loops.cc its loops and switches, and flow_expressions.cc its expressions.
 #ifndef CLSAN_KERNELS_REWRITER_INTERPRETER_H_
 #define CLSAN_KERNELS_REWRITER_INTERPRETER_H_
 
@@ -36,10 +36,19 @@ class Interpreter {
     Taint taint = 0;  // Whatever decides that one is taken.
   };
 
+  // The variable that a for loop steps, and its value in terms of the iteration.
+  struct Counter {
+    const clang::VarDecl* variable = nullptr;
+    int iteration = -1;
+    Formula formula;
+  };
+
   // The state of one call.
   struct Frame {
     Instance* instance = nullptr;
     Variables variables;
+    Guards guards;
+    int jumps = 0;  // Seen so far, out of the code that encloses this point.
     bool has_goto = false;
     bool has_returned = false;
     Taint outer = 0;   // Conditions outside the innermost loop, the caller's included.
@@ -48,6 +57,7 @@ class Interpreter {
     Exit* breaks = nullptr;
     Exit* continues = nullptr;
     const Variables* at_switch = nullptr;
+    const Guards* guards_at_switch = nullptr;
   };
 
   // flow.cc
@@ -59,10 +69,17 @@ class Interpreter {
   Taint Control() const;
   void Define(const clang::VarDecl& variable, const Value& value);
   void Execute(const clang::Stmt* stmt);
+  Taint Test(const clang::Stmt* stmt, const clang::Expr* condition);
+  void Assume(const clang::Expr* condition, bool truth);
+  void Either(const clang::Expr* condition, Taint choice, llvm::function_ref<void()> if_true,
+              llvm::function_ref<void()> if_false);
+  void Jump();
+
+  // flow_loops.cc
   void ExecuteLoop(const clang::Stmt* stmt, const Loop& loop);
   void ExecuteSwitch(const clang::SwitchStmt* stmt);
-  Taint Test(const clang::Stmt* stmt, const clang::Expr* condition);
-  void Either(Taint choice, llvm::function_ref<void()> one, llvm::function_ref<void()> other);
+  void LeaveBreakable(const clang::Stmt* stmt, Guards guards, int jumps);
+  Counter FindCounter(const clang::Stmt* stmt, const Loop& loop);
 
   // flow_expressions.cc
   Value Evaluate(const clang::Expr* expr);
@@ -74,7 +91,8 @@ class Interpreter {
                         const std::vector<Value>& arguments);
   Value EvaluateChildren(const clang::Stmt* stmt);
   Value Arithmetic(clang::BinaryOperatorKind op, const Value& left, clang::QualType left_type,
-                   const Value& right, clang::QualType right_type) const;
+                   const Value& right, clang::QualType right_type);
+  Formula Divide(const Formula& dividend, const Formula& divisor);
   Value Advance(Value pointer, const Value& index, uint64_t step) const;
   Place Locate(const clang::Expr* expr);
   Value Address(const Place& place);
@@ -89,7 +107,10 @@ class Interpreter {
   Flow flow_;
   Frame frame_;
   std::map<int, Value> contents_;  // Of private objects, over the whole run.
-  std::map<std::tuple<const clang::FunctionDecl*, Taint, std::vector<Value>>, Instance*> known_;
+  std::map<std::tuple<const clang::FunctionDecl*, Taint, std::vector<Value>, Guards>, Instance*>
+      known_;
+  std::map<std::pair<const Instance*, const clang::Stmt*>, int> iterations_;
+  Operands operands_;
   std::set<const clang::FunctionDecl*> active_;
   std::set<const clang::FunctionDecl*> scanned_;
   std::set<const clang::FunctionDecl*> with_goto_;

@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "clang/AST/TypeLoc.h"
 #include "kernels/rewriter/frontend.h"
 #include "kernels/rewriter/workbench.h"
@@ -125,8 +126,12 @@ class Twinner {
     const size_t begin = drops ? source_.Range(function.getBody()->getSourceRange()).first : end;
     std::string text = drops ? ";" : "";
     if (clones != clones_.end()) {
-      const std::string result =
+      std::string result =
           function.getReturnType().getAsString(kernel_.context.getPrintingPolicy());
+      // NVIDIA's compiler takes an unqualified pointer as generic, in every version of the
+      // language.
+      if (!kernel_.context.getLangOpts().OpenCLGenericAddressSpace)
+        absl::StrReplaceAll({{"__private", ""}}, &result);
       for (const Clone& clone : clones->second) {
         absl::StrAppend(&text, "\nCLSAN_STATIC ", result, " ", clone.name,
                         "(__private clsan_context* clsan", parameters.empty() ? "" : ", ",
@@ -166,6 +171,7 @@ void PlanKernel(const clang::ASTContext& context, const FlatSource& flat, Plan& 
   if (!plan.failure.empty()) return;
   plan.refusal = flow.refusal;
   plan.objects = flow.objects;
+  plan.quotients = flow.quotients;
   StopTrackingUnset(plan, [](const Object& object) { return object.opaque; });
 
   // A first round shows which objects need hooks, and whether every needed vote is possible.
@@ -211,10 +217,11 @@ void PlanKernel(const clang::ASTContext& context, const FlatSource& flat, Plan& 
 
 Plan MakePlan(const PlanRequest& request) {
   Plan plan = {.kernel = request.kernel};
-  const absl::Status parsed = Parse(request.source, [&](clang::ASTContext& context) {
-    PlanKernel(context, request.source, plan);
-  });
-  if (!parsed.ok()) plan.failure = std::string(parsed.message());
+  const auto use = [&](clang::ASTContext& context) { PlanKernel(context, request.source, plan); };
+  const absl::Status parsed = Parse(request.source, {}, use);
+  // Drivers let programs use parts of OpenCL C 2.0 that they do not admit to having.
+  if (!parsed.ok() && !Parse(request.source, {"-cl-std=CL2.0"}, use).ok())
+    plan.failure = std::string(parsed.message());
   return plan;
 }
 

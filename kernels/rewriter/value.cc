@@ -30,7 +30,7 @@ void TaintAssigned(Variables& variables, const Variables& before, Taint taint) {
   for (auto& [variable, value] : variables) {
     const auto old = before.find(variable);
     if (old != before.end() && old->second == value) continue;
-    value = std::make_shared<Value>(Join(*value, *value, taint));
+    value = std::make_shared<Value>(Join(*value, {}, taint));
   }
 }
 

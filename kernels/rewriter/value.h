@@ -22,7 +22,8 @@ using Taint = uint64_t;
 inline constexpr Taint kVarying = 1;  // Differs between the items of a work-group.
 inline constexpr Taint kData = 2;     // The contents of memory, or anything else unpredictable.
 inline constexpr Taint kGroups = 4;   // How the range is divided into groups.
-inline constexpr Taint ParameterTaint(int index) { return Taint{8} << std::min(index, 60); }
+inline constexpr Taint kWhichGroup = 8;
+inline constexpr Taint ParameterTaint(int index) { return Taint{16} << std::min(index, 59); }
 
 // Targets of pointers, besides the indices of objects.
 inline constexpr int kAnywhere = -1;   // Any object whose address has left the analysis, or none.
@@ -49,7 +50,7 @@ using Variables = std::map<const clang::VarDecl*, std::shared_ptr<const Value>>;
 // Joins `other` into `into`. Returns whether any value changed.
 bool JoinInto(Variables& into, const Variables& other, Taint choice = 0);
 
-// Adds `taint` to the variables that have been assigned since `before`.
+// Adds `taint` to the variables that have been assigned since `before`, and drops their formulas.
 void TaintAssigned(Variables& variables, const Variables& before, Taint taint);
 
 }  // namespace clsan::kernels

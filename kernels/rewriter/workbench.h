@@ -45,6 +45,7 @@ struct Workbench {
     hook.function = instance.function->getNameAsString();
     if (hook.expression.empty()) hook.expression = kernel.source.Of(node);
     hook.repeatable = (taint & kData) == 0;
+    hook.same_in_all_groups = (taint & (kData | kWhichGroup)) == 0;
     if (hook.repeatable) kernel.steering |= taint;
     kernel.plan.hooks.push_back(std::move(hook));
     return static_cast<int>(kernel.plan.hooks.size()) - 1;

@@ -175,9 +175,12 @@ class HookWriter {
     for (const int object : hook.objects) {
       const std::string locate =
           Substitute("  at = CLSAN_ADDRESS(p) - $0 + $1;\n", Base(hook, object), hook.offset);
-      SubstituteAndAppend(
-          &body, "$0  if (__builtin_expect(clsan_fits(at, size, $1), 1)) {\n$2    return 1;\n  }\n",
-          locate, Limit(object), Account(n, hook, object));
+      SubstituteAndAppend(&body, "$0  if (__builtin_expect($1, 1)) {\n$2    return 1;\n  }\n",
+                          locate,
+                          variant_.proven[n] && hook.objects.size() == 1 && !hook.open
+                              ? "1"
+                              : StrCat("clsan_fits(at, size, ", Limit(object), ")"),
+                          Account(n, hook, object));
       SubstituteAndAppend(&nearest,
                           "$0  if (clsan_distance(at, $1) <= gap) {\n"
                           "    gap = clsan_distance(at, $1), best = at, object = $2;\n  }\n",
@@ -207,7 +210,7 @@ class HookWriter {
     std::string code;
     for (const bool writes : {false, true}) {
       if (!(writes ? Writes(hook.action) : Reads(hook.action))) continue;
-      if (IsMeasured(object) && !(variant_.repeat && hook.repeatable)) {
+      if (IsMeasured(object) && !variant_.proven[n]) {
         const uint64_t bounds = Layout::BoundsOffset(index, writes, hook.repeatable);
         out_.bounds.insert(bounds);
         StrAppend(&code, "    clsan_widen(clsan->bounds_", bounds, ", at, size);\n");
@@ -234,6 +237,8 @@ class HookWriter {
     std::string has_value = "0";
     if (checks.grain != 0) {
       if (!hook.exact) return code;
+      if (variant_.first_group_only && object.space == Space::kLocal)
+        code += "    if (clsan->w.group != 0) return 1;\n";
       StrAppend(&code, "    const uint has_value = ",
                 Shadow(n, hook, index, "at", hook.own ? "CLSAN_IS_OWN" : "CLSAN_RECORDS_ITSELF"));
       has_value = "has_value";

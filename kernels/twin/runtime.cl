@@ -119,10 +119,16 @@ CLSAN_INLINE void clsan_widen(__private clsan_offset* bounds, ulong at, ulong si
 }
 
 // Groups take turns at several copies of the footprints, to keep off each other's cache lines.
+#define CLSAN_PUBLISHED(w, word)                                       \
+  ((volatile __global clsan_offset*)((w)->workspace + CLSAN_FOOTPRINTS + \
+                                     (w)->group % CLSAN_STRIPES * CLSAN_STRIPE_WORDS + (word)))
+
 CLSAN_INLINE void clsan_publish(__private clsan_item* w, uint word, clsan_offset value) {
-  volatile __global clsan_offset* target = (volatile __global clsan_offset*)(
-      w->workspace + CLSAN_FOOTPRINTS + w->group % CLSAN_STRIPES * CLSAN_STRIPE_WORDS + word);
-  if (value != 0 && value > *target) CLSAN_ATOMIC_MAX(target, value);
+  if (value != 0) CLSAN_ATOMIC_MAX(CLSAN_PUBLISHED(w, word), value);
+}
+
+CLSAN_INLINE void clsan_publish_if_new(__private clsan_item* w, uint word, clsan_offset value) {
+  if (value > *CLSAN_PUBLISHED(w, word)) clsan_publish(w, word, value);
 }
 
 // Barriers.

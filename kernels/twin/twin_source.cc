@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
 #include "kernels/twin/hook_source.h"
 #include "kernels/twin/protocol.h"
@@ -201,8 +202,9 @@ class TwinWriter {
           parameters_.emplace_back(variant_.local_cells_in_global
                                        ? "ulong clsan_local_cells"
                                        : "__local ulong* clsan_local_cells");
-          if (!variant_.local_cells_in_global)
-            Clear("clsan_local_cells", "(uint)clsan_local_count");
+          if (variant_.local_cells_in_global) break;
+          if (variant_.first_group_only) clears_ += "if (clsan->w.group == 0) ";
+          Clear("clsan_local_cells", "(uint)clsan_local_count");
           break;
       }
     }
@@ -239,34 +241,46 @@ class TwinWriter {
     }
   }
 
-  // Where items take turns, they pool their footprints without atomics and the last publishes them.
   void AddFootprints() {
-    if (hooks_.bounds.empty()) return;
-    std::string publish;
-    int slot = 0;
+    struct End {
+      std::string value;
+      uint64_t word;
+    };
+    std::vector<End> ends;
     for (const uint64_t offset : hooks_.bounds) {
       AddPair("clsan_offset", StrCat("bounds_", offset));
       for (const int end : {0, 1}) {
-        std::string value = Substitute("clsan->bounds_$0[$1]", offset, end);
-        if (variant_.serial) {
-          const std::string pooled = StrCat("clsan_pool[", ++slot, "]");
-          SubstituteAndAppend(&leave_, "if ($0 > $1) $1 = $0; ", value, pooled);
-          value = pooled;
-        }
-        SubstituteAndAppend(&publish, "clsan_publish(&clsan->w, $0, $1); ", offset / 4 + 2 * end,
-                            value);
+        ends.push_back({Substitute("clsan->bounds_$0[$1]", offset, end), offset / 4 + 2 * end});
       }
     }
-    if (!variant_.serial) {
-      leave_ += publish;
+    if (ends.empty()) return;
+    StrAppend(&declarations_, "volatile __local clsan_offset clsan_pool[", ends.size() + 1, "]; ");
+    // Repeats the code for each end: $0 is the item's value, $1 the group's, and $2 its place.
+    const auto each = [&](absl::string_view code, size_t first = 0, size_t step = 1) {
+      std::string text;
+      for (size_t i = first; i < ends.size(); i += step) {
+        text += absl::StrReplaceAll(code, {{"$0", ends[i].value},
+                                           {"$1", StrCat("clsan_pool[", i + 1, "]")},
+                                           {"$2", StrCat(ends[i].word)}});
+      }
+      return text;
+    };
+
+    // Items that take turns pool their footprints without atomics, and the last publishes them.
+    if (variant_.serial) {
+      StrAppend(&clears_, "if (clsan->w.lane == 0) { clsan_pool[0] = 0; ", each("$1 = 0; "), "} ");
+      StrAppend(&leave_, each("if ($0 > $1) $1 = $0; "),
+                "if (++clsan_pool[0] == clsan->w.lanes) { ",
+                each("clsan_publish_if_new(&clsan->w, $2, $1); "), "} ");
       return;
     }
-    StrAppend(&declarations_, "volatile __local clsan_offset clsan_pool[", slot + 1, "]; ");
-    SubstituteAndAppend(&clears_,
-                        "if (clsan->w.lane == 0) for (int clsan_i = 0; clsan_i <= $0; ++clsan_i) "
-                        "clsan_pool[clsan_i] = 0; ",
-                        slot);
-    StrAppend(&leave_, "if (++clsan_pool[0] == clsan->w.lanes) { ", publish, "} ");
+    // Elsewhere the first and the last item usually hold the extremes, and spare the rest the
+    // atomics.
+    constexpr char kLead[] = "$1 = $0; clsan_publish(&clsan->w, $2, $0); ";
+    StrAppend(&leave_, "if (clsan->w.lane == 0) { ", each(kLead, 0, 2),
+              "} if (clsan->w.lane == clsan->w.lanes - 1) { ", each(kLead, 1, 2),
+              "} barrier(CLK_LOCAL_MEM_FENCE); ",
+              each("if ($0 > $1) clsan_publish_if_new(&clsan->w, $2, $0); "));
   }
 
   void AddSynchronisation() {

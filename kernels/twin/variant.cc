@@ -20,6 +20,10 @@ std::vector<bool> LiveHooks(const Plan& plan, const Variant& variant) {
     return variant.objects[object].grain != 0 ||
            (variant.objects[object].unset && plan.objects[object].space == Space::kPrivate);
   };
+  const auto is_watched = [&](int object) {
+    const ObjectChecks& checks = variant.objects[object];
+    return checks.unset || checks.forbid_reads || checks.forbid_writes;
+  };
   // Votes work only all together, and so do copies and the accesses that might disturb them.
   bool votes = false;
   bool copies = false;
@@ -37,8 +41,11 @@ std::vector<bool> LiveHooks(const Plan& plan, const Variant& variant) {
   for (const Hook& hook : plan.hooks) {
     if (IsAccess(hook)) {
       const bool is_copy = hook.form == Form::kCopy || hook.form == Form::kCopySource;
+      const bool has_work =
+          !variant.proven[live.size()] || copies || std::ranges::any_of(hook.objects, is_watched);
       live.push_back(is_copy ? copies
-                             : is_new(hook) || std::ranges::any_of(hook.objects, is_tracked));
+                             : (is_new(hook) && has_work) ||
+                                   std::ranges::any_of(hook.objects, is_tracked));
     } else if (hook.form == Form::kUse) {
       live.push_back(variant.full && is_new(hook));
     } else {

@@ -24,6 +24,8 @@ struct Variant {
   bool full = false;    // Check barriers, copies and private variables, besides bounds.
   bool repeat = false;  // An earlier launch has vouched for the repeatable hooks.
   std::vector<ObjectChecks> objects;
+  std::vector<bool> proven;            // By hook: it needs no bounds check and no footprint.
+  bool first_group_only = false;       // The others would do just the same to local memory.
   bool local_cells_in_global = false;  // For want of local memory.
   bool wide = false;                   // Some buffer is too large for 32-bit offsets.
   bool cpu = false;

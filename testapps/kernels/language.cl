@@ -21,6 +21,7 @@ typedef enum { OFF, ON } Switch;
 global int *element(global int *base, int index);
 static inline int twice(int x) { return 2 * x; }
 int peek(View view) { return view.data[view.index]; }
+int *second(int *pair) { return pair[0]++, pair + 1; }
 void split(int x, int *low, int *high) { *low = x & 15, *high = x >> 4; }
 int __attribute__((overloadable)) fetch(global const int *p) { return *p; }
 int __attribute__((overloadable)) fetch(local const int *p) { return*p; }
@@ -89,8 +90,9 @@ KERNEL(atomics) {
 }
 
 KERNEL(second_results) {
-  int low, high;
+  int low, high, pair[2] = {0};
   split(GID, &low, &high);
+  *second(pair + (low >> 4)) = high;
   b[GID] = 64 * frexp((float)(low + high + 1), a + MINE);
 }
 
@@ -105,7 +107,7 @@ KERNEL(overloads) {
 
 KERNEL(calls_kernel) {
   returned_pointer(a, b, l);
-  if (LID & 1) return;
+  if (LID == 2) return;
   b[GID] -= a[MINE];
 }
 
