@@ -123,7 +123,7 @@ struct Plan {
   bool orders_by_sub_group = false;  // Has sub-group barriers.
 
   // Defines the kernel kTwinName. Needs the hooks, the struct clsan_context with members base_N
-  // and set_N for the variables among the objects, and the macros CLSAN_STATIC,
+  // and set_N for the variables among the objects, and the macros CLSAN_CLONE,
   // CLSAN_PARAMETERS, CLSAN_ENTER and CLSAN_LEAVE.
   std::string text;
 };

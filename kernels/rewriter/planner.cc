@@ -1,5 +1,6 @@
 #include "kernels/rewriter/planner.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <vector>
@@ -15,8 +16,8 @@ namespace {
 using clang::FunctionDecl;
 using llvm::dyn_cast;
 
-// Drivers take minutes to compile more hooks than these.
-constexpr size_t kManyHooks = 1500;
+// Drivers take about a second to compile a hundred hooks.
+constexpr int kManyPrivateHooks = 300;
 constexpr size_t kMaxHooks = 6000;
 
 // Places the hooks, and prints the program with a copy of each function for each set of hooks.
@@ -133,7 +134,7 @@ class Twinner {
       if (!kernel_.context.getLangOpts().OpenCLGenericAddressSpace)
         absl::StrReplaceAll({{"__private", ""}}, &result);
       for (const Clone& clone : clones->second) {
-        absl::StrAppend(&text, "\nCLSAN_STATIC ", result, " ", clone.name,
+        absl::StrAppend(&text, "\nCLSAN_CLONE ", result, " ", clone.name,
                         "(__private clsan_context* clsan", parameters.empty() ? "" : ", ",
                         parameters, ")", defines ? clone.body : ";");
       }
@@ -178,7 +179,14 @@ void PlanKernel(const clang::ASTContext& context, const FlatSource& flat, Plan& 
   const SourceText source(context);
   KernelWork trial = {context, flat, source, flow, plan};
   const Twinner discarded(trial);
-  if (plan.hooks.size() > kManyHooks) {
+  const auto is_private_access = [](const Hook& hook) {
+    return hook.space == Space::kPrivate && !hook.objects.empty();
+  };
+  const auto tracks_private = [](const Object& object) {
+    return object.space == Space::kPrivate && object.tracks_unset;
+  };
+  if (std::ranges::count_if(plan.hooks, is_private_access) > kManyPrivateHooks &&
+      std::ranges::any_of(plan.objects, tracks_private)) {
     StopTrackingUnset(plan, [](const Object& object) { return object.space == Space::kPrivate; });
     plan.gaps.push_back({"reads of unset private arrays", "the kernel is too large"});
   }

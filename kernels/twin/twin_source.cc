@@ -27,6 +27,8 @@ using absl::SubstituteAndAppend;
 
 // With more places than this, the rare paths of shadow updates are compiled once and called.
 constexpr int kMaxInlinedShadows = 16;
+// With more hooks than this, the compiler decides which of the program's functions to inline.
+constexpr size_t kMaxInlinedHooks = 300;
 
 class TwinWriter {
  public:
@@ -57,6 +59,7 @@ class TwinWriter {
     StrAppend(&text, "\n", globals_, "typedef struct {\n  clsan_item w;\n  ulong step;\n", members_,
               "} clsan_context;\n");
     StrAppend(&text, Extensions("enable"), hooks_.text, Extensions("disable"));
+    StrAppend(&text, "#define CLSAN_CLONE ", InlinesClones() ? "CLSAN_INLINE\n" : "CLSAN_STATIC\n");
     StrAppend(&text, "#define CLSAN_PARAMETERS ", absl::StrJoin(parameters_, ", "), "\n");
     StrAppend(&text, "#define CLSAN_ENTER ", declarations_,
               "clsan_context clsan_self; __private clsan_context* const clsan = &clsan_self; "
@@ -67,6 +70,14 @@ class TwinWriter {
   }
 
  private:
+  // PoCL gives a static function that is not inlined the wrong copy of a kernel's local variable.
+  bool InlinesClones() const {
+    return plan_.hooks.size() <= kMaxInlinedHooks ||
+           std::ranges::any_of(plan_.objects, [](const Object& object) {
+             return object.space == Space::kLocal && object.parameter < 0;
+           });
+  }
+
   const char* LocalCellSpace() const {
     return variant_.local_cells_in_global ? "__global" : "__local";
   }

@@ -105,6 +105,24 @@ KERNEL(overloads) {
   b[GID] = fetch(&tile[LID % 4][LID / 4]);
 }
 
+#define FOUR_TIMES(code) code code code code
+void rotate_tile(local int *tile, int *kept) {
+  FOUR_TIMES(FOUR_TIMES(*kept += tile[(LID + *kept) & 15];))
+  barrier(CLK_LOCAL_MEM_FENCE);
+  tile[LID] = *kept;
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+KERNEL(large_helper_on_local_array) {
+  local int tile[16];
+  int kept[2] = {a[MINE], 1};
+  tile[LID] = GID;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  rotate_tile(tile, kept + (LID & 1));
+  rotate_tile(tile, kept + (LID & 1));
+  b[GID] = tile[15 - LID] + kept[0];
+}
+
 KERNEL(calls_kernel) {
   returned_pointer(a, b, l);
   if (LID == 2) return;
