@@ -27,10 +27,11 @@ compare() {
     }'
 }
 
-[[ $# -gt 0 ]] || set -- calls kernels
+[[ $# -gt 0 ]] || set -- calls transfers kernels
 for name; do
   case $name in
     calls) compare calls host ;;
+    transfers) compare transfers full ;;
     kernels) "$(dirname "${BASH_SOURCE[0]}")/kernels.sh" ;;
     *)
       echo "no benchmark is named '$name'" >&2

@@ -116,6 +116,13 @@ TEST_F(OneBuffer, FinishedCommandsAreRetired) {
   EXPECT_TRUE(conflicts_.empty());
 }
 
+TEST_F(OneBuffer, ARefusedCommandHoldsNothingBack) {
+  const Event& gate = tracker_.AddUserEvent("gate", {}, nullptr);
+  Description refused{.queue = &ordered_, .waits = {gate.command.get()}};
+  tracker_.Cancel(refused, *tracker_.Submit(refused));
+  EXPECT_EQ(Write(ordered_, {0, 64})->after.ClosedGate(), nullptr);
+}
+
 TEST_F(OneBuffer, AFootprintDecidesAWaitingConflict) {
   const Ref<Command> launch = Launch(unordered_);
   Write(unordered_, {96, 200});

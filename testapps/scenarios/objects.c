@@ -30,7 +30,8 @@ SCENARIO(queried_handle_released_without_retain, "error use-after-release") {
   CHECK(clGetKernelInfo(kernel("twice"), CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
   if (fixed) CHECK(clRetainProgram(program));
   // flagged
-  CHECK(clReleaseProgram(program));
+  status = clReleaseProgram(program);
+  VERIFY(status == CL_SUCCESS);
   if (!fixed) _exit(EXIT_SUCCESS);
 }
 
@@ -42,7 +43,8 @@ SCENARIO(freed_svm_as_an_argument, "error use-after-release") {
   CHECK(clSetKernelArgSVMPointer(twice, 0, block + 16));
   if (!fixed) clSVMFree(context, block);
   // flagged
-  LAUNCH(queue, twice, 16, 16);
+  status = clEnqueueNDRangeKernel(queue, twice, 1, NULL, &(size_t){16}, NULL, 0, NULL, NULL);
+  VERIFY(status == CL_SUCCESS);
   CHECK(clFinish(queue));
   if (fixed) clSVMFree(context, block);
 }
@@ -132,11 +134,8 @@ SCENARIO(refused_command_leaves_no_trace, "warning api-error") {
   cl_mem data = ramp();
   size_t huge = 1 << 20;
   SET_ARG(twice, 0, data);
-  if (!fixed) {
-    user_event(0);
-    // flagged
-    clEnqueueNDRangeKernel(queue, twice, 1, NULL, &huge, &huge, 1, events, NULL);
-  }
+  // flagged
+  if (!fixed) clEnqueueNDRangeKernel(queue, twice, 1, NULL, &huge, &huge, 0, NULL, NULL);
   READ_BLOCKING(another_queue(0), data, host);
 }
 
