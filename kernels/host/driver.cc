@@ -34,6 +34,13 @@ Device Device::Describe(const cl_icd_dispatch& driver, cl_device_id id) {
   };
 }
 
+cl_int StatusOf(const cl_icd_dispatch& driver, const Owned<cl_event>& event) {
+  cl_int status = CL_INVALID_EVENT;
+  driver.clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                        nullptr);
+  return status;
+}
+
 absl::StatusOr<Owned<cl_program>> BuildProgram(const cl_icd_dispatch& driver, cl_context context,
                                                cl_device_id device, const std::string& source,
                                                const std::string& options) {

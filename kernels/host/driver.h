@@ -40,6 +40,9 @@ struct Device {
   bool long_atomics = false;
 };
 
+// The event's execution status, or an error.
+cl_int StatusOf(const cl_icd_dispatch& driver, const Owned<cl_event>& event);
+
 // Builds `source` for one device. Fails with the first error of the build log.
 absl::StatusOr<Owned<cl_program>> BuildProgram(const cl_icd_dispatch& driver, cl_context context,
                                                cl_device_id device, const std::string& source,

@@ -348,12 +348,14 @@ class Describer {
       finding.notes.emplace_back("a copy does not wait for the other work-items");
       if (!other_group) finding.fix = StrCat("put barrier(", fence, ") before the copy");
     }
-    Temper(finding, problem, hook, earlier);
+    Temper(finding, record, hook, earlier);
     return finding;
   }
 
   // Lowers the severity of a conflict that may do no harm.
-  void Temper(Finding& finding, Problem problem, const Hook& hook, const Hook* earlier) const {
+  void Temper(Finding& finding, const Record& record, const Hook& hook, const Hook* earlier) const {
+    const Problem problem = ProblemOf(record);
+    const Object& object = plan_.objects[record.object];
     const auto lower = [&](Severity severity, const char* why) {
       finding.severity = severity;
       finding.notes.emplace_back(why);
@@ -372,6 +374,10 @@ class Describer {
     } else if (peeks(hook, *earlier) || peeks(*earlier, hook)) {
       lower(Severity::kNote,
             "the plain read only prepares an atomic operation, which tolerates a stale value");
+    } else if (problem == Problem::kFence && earlier->action == Action::kRead &&
+               object.space == Space::kGlobal && object.staged) {
+      lower(Severity::kWarning,
+            "real devices keep this order if the value read is in local memory by the barrier");
     } else if (hook.action == Action::kWrite && earlier->action == Action::kWrite &&
                finding.rule != Rule::kAsyncCopy && !(HashesValue(hook) && HashesValue(*earlier))) {
       lower(Severity::kWarning,

@@ -1,5 +1,8 @@
 #include "kernels/host/macro_probe.h"
 
+#include <chrono>
+#include <memory>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -28,6 +31,18 @@ constexpr char kUsualMacros[] =
     "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON CHAR_BIT INT_MAX INT_MIN UINT_MAX";
 
 constexpr size_t kAnswerSize = 1 << 16;
+
+// A blocking call could wait for ever here: the caller may be a callback on the driver's only
+// thread.
+bool CompletesSoon(const cl_icd_dispatch& driver, cl_command_queue queue,
+                   const Owned<cl_event>& event) {
+  driver.clFlush(queue);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  while (StatusOf(driver, event) > CL_COMPLETE && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return StatusOf(driver, event) == CL_COMPLETE;
+}
 
 }  // namespace
 
@@ -74,18 +89,23 @@ absl::Status ProbeMacros(const cl_icd_dispatch& driver, cl_context context, cl_d
       {driver.clReleaseMemObject});
   cl_mem out = buffer.get();
   const size_t one = 1;
-  std::string answer(kAnswerSize, '\0');
+  auto answer = std::make_unique<char[]>(kAnswerSize + 1);
+  cl_event read = nullptr;
   if (!kernel || !queue || !buffer ||
       driver.clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), static_cast<void*>(&out)) !=
           CL_SUCCESS ||
       driver.clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr,
                                     nullptr) != CL_SUCCESS ||
-      driver.clEnqueueReadBuffer(queue.get(), out, CL_TRUE, 0, kAnswerSize, answer.data(), 0,
-                                 nullptr, nullptr) != CL_SUCCESS) {
+      driver.clEnqueueReadBuffer(queue.get(), out, CL_FALSE, 0, kAnswerSize, answer.get(), 0,
+                                 nullptr, &read) != CL_SUCCESS) {
     return absl::InternalError("the probe did not run");
   }
+  if (!CompletesSoon(driver, queue.get(), {read, {driver.clReleaseEvent}})) {
+    [[maybe_unused]] const char* const still_in_use = answer.release();
+    return absl::DeadlineExceededError("the probe did not finish");
+  }
 
-  for (const absl::string_view line : absl::StrSplit(answer.c_str(), '\n', absl::SkipEmpty())) {
+  for (const absl::string_view line : absl::StrSplit(answer.get(), '\n', absl::SkipEmpty())) {
     macros.defined.insert(
         std::pair<std::string, std::string>(absl::StrSplit(line, absl::MaxSplits('=', 1))));
   }

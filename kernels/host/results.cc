@@ -13,17 +13,10 @@ void ResultCollector::Add(std::unique_ptr<PendingResults> results) {
   ++count_;
 }
 
-cl_int ResultCollector::Status(const Owned<cl_event>& event) const {
-  cl_int status = CL_INVALID_EVENT;
-  driver_.clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                         nullptr);
-  return status;
-}
-
 ResultCollector::State ResultCollector::StateOf(const PendingResults& results) const {
-  if (Status(results.read) <= CL_COMPLETE) return State::kDone;
-  return results.kernel && Status(results.kernel) == CL_COMPLETE ? State::kArriving
-                                                                 : State::kRunning;
+  if (StatusOf(driver_, results.read) <= CL_COMPLETE) return State::kDone;
+  return results.kernel && StatusOf(driver_, results.kernel) == CL_COMPLETE ? State::kArriving
+                                                                            : State::kRunning;
 }
 
 void ResultCollector::Collect(std::chrono::milliseconds patience) {
@@ -61,8 +54,9 @@ void ResultCollector::Collect(std::chrono::milliseconds patience) {
       // What follows in order cannot be done either. A caller in a hurry looks no further anyway.
       index = results->in_order || patience.count() == 0 ? SIZE_MAX : index + 1;
     } else if (claim(results)) {
-      const bool succeeded = Status(results->read) == CL_COMPLETE &&
-                             (!results->kernel || Status(results->kernel) == CL_COMPLETE);
+      const bool succeeded =
+          StatusOf(driver_, results->read) == CL_COMPLETE &&
+          (!results->kernel || StatusOf(driver_, results->kernel) == CL_COMPLETE);
       results->deliver(succeeded ? results->words.data() : nullptr);
       --count_;
     }

@@ -41,7 +41,6 @@ class ResultCollector {
  private:
   enum class State : uint8_t { kRunning, kArriving, kDone };
 
-  cl_int Status(const Owned<cl_event>& event) const;
   State StateOf(const PendingResults& results) const;
 
   const cl_icd_dispatch& driver_;

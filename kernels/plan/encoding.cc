@@ -30,7 +30,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Quotient, dividend, divisor)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Comparison, left, kind, right, is_signed, loop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, object, is_signed, steers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Object, name, space, parameter, size, element_size, read,
-                                   written, opaque, tracks_unset)
+                                   written, staged, opaque, tracks_unset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hook, form, line, function, expression, repeatable, action,
                                    space, objects, open, address, offset, size, extent, alignment,
                                    exact, is_volatile, aggregate, staged, own, peeks, builtin,

@@ -36,6 +36,7 @@ struct Object {
   uint64_t element_size = 1;  // Of its declared type, for turning offsets into indices.
   bool read = false;
   bool written = false;
+  bool staged = false;        // Something read from it is stored to local memory.
   bool opaque = false;        // Is used in ways that no hook sees.
   bool tracks_unset = false;  // Can start without a value, and hooks see exactly what is written.
 };

@@ -61,6 +61,7 @@ struct Flow {
   std::string refusal;          // Why a twin would not behave as the original.
   std::vector<Object> objects;  // Those of the parameters come first.
   std::map<const clang::VarDecl*, int> variable_objects;
+  Taint staged = 0;  // Of all that is stored to local memory.
   std::vector<Quotient> quotients;
   std::deque<Instance> instances;
   const Instance* entry = nullptr;

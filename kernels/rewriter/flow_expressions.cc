@@ -394,6 +394,7 @@ Value Interpreter::Load(const Place& place, clang::QualType type) {
       } else {
         const bool is_table = object.parameter < 0 && object.space != Space::kLocal;
         value = Join(value, {.taint = is_table ? 0 : kData, .targets = {kAnywhere}});
+        if (object.parameter >= 0) value.taint |= ParameterTaint(object.parameter);
       }
     }
   }
@@ -415,6 +416,7 @@ void Interpreter::Store(const Place& place, const Value& value) {
     const bool followed = target >= 0 && flow_.objects[target].space == Space::kPrivate;
     if (followed) contents_[target] = Join(contents_[target], value, place.value.taint | Control());
     if (!followed || flow_.objects[target].opaque) Escape(value);
+    if (target >= 0 && flow_.objects[target].space == Space::kLocal) flow_.staged |= value.taint;
   }
 }
 

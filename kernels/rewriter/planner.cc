@@ -201,6 +201,9 @@ void PlanKernel(const clang::ASTContext& context, const FlatSource& flat, Plan& 
   }
   plan.text = Twinner(kernel).Print();
   plan.orders_by_atomics = kernel.has_atomic && kernel.has_fence;
+  if (plan.orders_by_atomics)
+    plan.gaps.push_back(
+        {"races", "it has locks or fences that may order them, so they are only notes"});
   plan.steered_by_groups = (kernel.steering & kGroups) != 0;
 
   for (const clang::ParmVarDecl* parameter : function->parameters()) {
@@ -211,7 +214,9 @@ void PlanKernel(const clang::ASTContext& context, const FlatSource& flat, Plan& 
   }
   for (int index = 0; index < static_cast<int>(plan.objects.size()); ++index) {
     const int parameter = plan.objects[index].parameter;
-    if (parameter >= 0) plan.parameters[parameter].object = index;
+    if (parameter < 0) continue;
+    plan.parameters[parameter].object = index;
+    plan.objects[index].staged = (flow.staged & ParameterTaint(parameter)) != 0;
   }
   if (source.failed()) plan.refusal = "it accesses memory inside a macro of the language";
   if (plan.hooks.size() > kMaxHooks) plan.refusal = "it is too large to instrument";

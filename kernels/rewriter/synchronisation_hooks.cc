@@ -234,19 +234,21 @@ bool Publishes(const Workbench& bench, const clang::CallExpr* call, const Builti
   });
 }
 
-// Whether a loop goes on until the result of `call` is right, as one that takes a lock does.
-bool IsSpunOn(const Workbench& bench, const Stmt* call, const Builtin& atomic) {
-  for (const Stmt *inner = call, *at = call; at != nullptr;
-       inner = at, at = bench.parents.getParent(at)) {
+// Whether a loop may go on until the result of `call` is right, as one that takes a lock does.
+bool IsSpunOn(const Workbench& bench, const clang::CallExpr* call, const Builtin& atomic) {
+  // A loop that counts, or swaps in a value computed from the old one, waits for nobody.
+  const auto operand =
+      call->getNumArgs() > 1 ? ConstantOf(bench.kernel.context, call->getArg(1)) : std::nullopt;
+  const bool takes_lock = atomic.exchanges && operand.has_value();
+  const bool polls = atomic.action == Action::kAtomicRead || operand == 0;
+  for (const Stmt* at = call; at != nullptr; at = bench.parents.getParent(at)) {
     const Loop loop = AsLoop(at);
     if (loop.body == nullptr) continue;
-    if (inner == loop.condition) return true;
-    if (!atomic.exchanges) continue;
-    const auto it = bench.instance.branches.find(at);
-    if (it == bench.instance.branches.end() || (it->second.condition & kData) != 0 ||
-        ConstantOf(bench.kernel.context, loop.condition)) {
-      return true;
-    }
+    const auto branch = bench.instance.branches.find(at);
+    const bool open_ended = branch == bench.instance.branches.end() ||
+                            (branch->second.condition & kData) != 0 ||
+                            ConstantOf(bench.kernel.context, loop.condition).has_value();
+    if (open_ended && (takes_lock || polls)) return true;
   }
   return false;
 }

@@ -18,7 +18,7 @@ CLSAN_INLINE int CLSAN_FOR(clsan_swap)(volatile CLSAN_CELLS ulong* cell, __priva
 }
 
 // Returns what the cell held before.
-CLSAN_SLOW_PATH ulong CLSAN_FOR(clsan_settle)(volatile CLSAN_CELLS ulong* cell, ulong old, ulong now,
+CLSAN_INLINE ulong CLSAN_FOR(clsan_settle)(volatile CLSAN_CELLS ulong* cell, ulong old, ulong now,
                                               uint manner, uint first, uint span, uint fenced,
                                               __global uint* workspace, uint hook, uint item,
                                               ulong at, uint object, uint last_barrier) {
@@ -35,8 +35,10 @@ CLSAN_SLOW_PATH ulong CLSAN_FOR(clsan_settle)(volatile CLSAN_CELLS ulong* cell, 
 }
 
 // Returns whether the grain had a value.
-CLSAN_INLINE uint CLSAN_FOR(clsan_touch)(__private clsan_item* w, volatile CLSAN_CELLS ulong* cell,
-                                         ulong now, uint manner, uint hook, ulong at, uint object) {
+CLSAN_TOUCH uint CLSAN_FOR(clsan_touch)(volatile CLSAN_CELLS ulong* cell, ulong now,
+                                            uint manner, uint first, uint span, uint fenced,
+                                            __global uint* workspace, uint hook, uint item,
+                                            ulong at, uint object, uint last_barrier) {
   ulong old = *cell;
   if (manner != CLSAN_INSPECTS && old == 0 && CLSAN_FOR(clsan_swap)(cell, &old, now)) return 0;
   if (CLSAN_KIND(now) != CLSAN_WRITE) {
@@ -47,9 +49,8 @@ CLSAN_INLINE uint CLSAN_FOR(clsan_touch)(__private clsan_item* w, volatile CLSAN
     const ulong crowd = CLSAN_AS_EXTRA(CLSAN_CROWD);
     if ((old & (same | crowd)) == ((now & same) | crowd)) return clsan_has_value(old);
   }
-  return clsan_has_value(CLSAN_FOR(clsan_settle)(cell, old, now, manner, w->first, w->span,
-                                                 w->CLSAN_FOR(fenced), w->workspace, hook,
-                                                 w->first + w->lane, at, object, w->last_barrier));
+  return clsan_has_value(CLSAN_FOR(clsan_settle)(cell, old, now, manner, first, span, fenced,
+                                                 workspace, hook, item, at, object, last_barrier));
 }
 
 // Records an access to `size` bytes at `at`, and returns whether any of them had a value. Unless
@@ -67,9 +68,10 @@ CLSAN_INLINE uint CLSAN_FOR(clsan_shadow)(__private clsan_item* w, CLSAN_CELLS u
     const uint count = size - done < room ? size - done : room;
     const uint mask = aligned ? 15 : ((1u << count) - 1) << position;
     const uint hash = hashed ? clsan_hash(value + done, count, position) : 0;
-    has_value |= CLSAN_FOR(clsan_touch)(w, cells + ((at + done) >> grain),
-                                        stamp | mask << CLSAN_MASK_SHIFT | CLSAN_AS_EXTRA(hash),
-                                        manner, hook, at, object);
+    has_value |= CLSAN_FOR(clsan_touch)(
+        cells + ((at + done) >> grain), stamp | mask << CLSAN_MASK_SHIFT | CLSAN_AS_EXTRA(hash),
+        manner, w->first, w->span, w->CLSAN_FOR(fenced), w->workspace, hook, w->first + w->lane, at,
+        object, w->last_barrier);
     done += count;
   }
   return has_value;

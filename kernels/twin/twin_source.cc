@@ -25,7 +25,7 @@ using absl::StrCat;
 using absl::Substitute;
 using absl::SubstituteAndAppend;
 
-// With more places than this, the rare paths of shadow updates are compiled once and called.
+// With more places than this, shadow updates are compiled once and called.
 constexpr int kMaxInlinedShadows = 16;
 // With more hooks than this, the compiler decides which of the program's functions to inline.
 constexpr size_t kMaxInlinedHooks = 300;
@@ -45,9 +45,11 @@ class TwinWriter {
     AddFootprints();
     AddSynchronisation();
 
-    std::string text =
-        StrCat(Constants(), kRuntimeSource, "#define CLSAN_SLOW_PATH ",
-               hooks_.shadowed > kMaxInlinedShadows ? "CLSAN_OUTLINE" : "CLSAN_INLINE");
+    // PoCL's compile time grows quickly with the branches in a kernel, and a call costs a CPU
+    // little.
+    const bool calls = variant_.cpu || hooks_.shadowed > kMaxInlinedShadows;
+    std::string text = StrCat(Constants(), kRuntimeSource, "#define CLSAN_TOUCH CLSAN_",
+                              calls ? "OUTLINE" : "INLINE");
     constexpr char kInstance[] =
         "\n#define CLSAN_FOR(name) name##_$0\n#define CLSAN_CELLS $1\n#define CLSAN_CROWD $2\n$3";
     if (hooks_.shadowed > 0) {

@@ -51,8 +51,17 @@ SCENARIO(lockstep_reduction, "error kernel-race") {
       "if (lid == 0) b[gid] = v[0]; }");
 }
 
-SCENARIO(compare_and_swap_loop, "none") {
-  run(KERNEL "int seen; do seen = b[0]; while (atomic_cmpxchg(b, seen, seen + a[gid]) != seen); }");
+SCENARIO(beside_compare_and_swap_loop, "error kernel-race") {
+  run(KERNEL
+      "int seen; do seen = b[0]; while (atomic_cmpxchg(b, seen, seen + lid) != seen);\n"
+      "a[FIXED ? gid : lid] += 1; }");
+}
+
+SCENARIO(spin_lock, "none") {
+  run(KERNEL
+      "if (lid != 0) return;\n"
+      "while (atomic_cmpxchg(b, 0, 1) != 0) {}\n"
+      "*(volatile global int *)a += 1; atomic_xchg(b, 0); }");
 }
 
 SCENARIO(last_group_sums, "none") {
@@ -85,4 +94,10 @@ SCENARIO(global_fence_for_local_data, "error barrier-fence") {
   run(KERNEL
       "l[lid] = gid; barrier(FIXED ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE);\n"
       "b[gid] = l[31 - lid]; }");
+}
+
+SCENARIO(in_place_through_local_memory, "warning barrier-fence") {
+  run(KERNEL
+      "l[lid] = a[gid ^ 1]; barrier(CLK_LOCAL_MEM_FENCE | (FIXED ? CLK_GLOBAL_MEM_FENCE : 0));\n"
+      "a[gid] = l[31 - lid]; }");
 }
