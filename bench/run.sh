@@ -33,6 +33,7 @@ for name; do
     calls) compare calls host ;;
     transfers) compare transfers full ;;
     kernels) "$(dirname "${BASH_SOURCE[0]}")/kernels.sh" ;;
+    stress) "$(dirname "${BASH_SOURCE[0]}")/stress.sh" ;;
     *)
       echo "no benchmark is named '$name'" >&2
       exit 2

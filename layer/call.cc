@@ -7,13 +7,16 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "layer/python.h"
 #include "rules/wording.h"
 
 namespace clsan {
 
 Word Dispatch(const Function& function, Word* arguments, const void* frame) {
   Layer& layer = Layer::Get();
-  Call call(layer, function, arguments, frame);
+  Call call(layer, function, arguments, CaptureStack(frame));
+  if (layer.runs_python && function.is_shown) [[unlikely]]
+    call.stack_ = python::Stack(call.stack_);
   {
     std::lock_guard lock(layer.mutex);
     try {
@@ -25,16 +28,29 @@ Word Dispatch(const Function& function, Word* arguments, const void* frame) {
   return call.forwarded_ ? call.result_ : function.invoke(function.target, arguments);
 }
 
-void Call::Run() {
-  layer_.reporter.Count(Counter::kCalls);
-  const CallRecord record(layer_.reporter, site(), error_);
+inline void Call::UseHandles() {
   for (uint32_t handles = function_.handles; handles != 0; handles &= handles - 1) {
     const int index = std::countr_zero(handles);
     objects_[index] = Use(KindOf(function_.types[index]), argument<const void*>(index));
   }
+}
+
+void Call::Run() {
+  layer_.reporter.Count(Counter::kCalls);
+  const CallRecord record(layer_.reporter, site(), error_);
+  UseHandles();
   if (function_.hook != nullptr) function_.hook(*this);
   if (!forwarded_) Forward();
   if (error_ != CL_SUCCESS && !explained_) ReportFailure();
+}
+
+Description Call::Describe(const Function& enqueue, Word* arguments) {
+  Description description;
+  Call imagined(layer_, enqueue, arguments, stack_);
+  imagined.described_ = &description;
+  imagined.UseHandles();
+  enqueue.hook(imagined);
+  return description;
 }
 
 absl::Span<const cl_event> Call::wait_list() const {

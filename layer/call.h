@@ -47,14 +47,17 @@ class Call {
   // The events in the wait list that the driver is about to get.
   absl::Span<const cl_event> wait_list() const;
 
-  CallSite site() {
-    if (stack_ == StackId::kNone) stack_ = CaptureStack(frame_);
-    return {function_.name, stack_};
-  }
-  ThreadCall by() { return {site(), ThisThread()}; }
+  CallSite site() const { return {function_.name, stack_}; }
+  ThreadCall by() const { return {site(), ThisThread()}; }
 
   // The live object with this handle, or null. Reports a dead one.
   Object* Use(ObjectKind kind, const void* handle);
+
+  // What the function `enqueue` would do with these arguments. Nothing is enqueued.
+  Description Describe(const Function& enqueue, Word* arguments);
+
+  // Where the description goes, in a call that is only imagined for Describe(); else null.
+  Description* described() const { return described_; }
 
   // Passes the call on, once. Returns whether it succeeded.
   bool Forward();
@@ -86,10 +89,11 @@ class Call {
  private:
   friend Word Dispatch(const Function& function, Word* arguments, const void* frame);
 
-  Call(Layer& layer, const Function& function, Word* arguments, const void* frame)
-      : layer_(layer), function_(function), arguments_(arguments), frame_(frame) {}
+  Call(Layer& layer, const Function& function, Word* arguments, StackId stack)
+      : layer_(layer), function_(function), arguments_(arguments), stack_(stack) {}
 
   void Run();
+  void UseHandles();
   void ReportStale(const Object& object);
   void ReportFailure();
   std::string Print(int index) const;
@@ -100,9 +104,9 @@ class Call {
   Layer& layer_;
   const Function& function_;
   Word* arguments_;
-  const void* frame_;
   std::array<Object*, kMaxParameters> objects_;
-  StackId stack_ = StackId::kNone;
+  StackId stack_;
+  Description* described_ = nullptr;
   Word result_ = 0;
   cl_int error_ = CL_SUCCESS;
   bool forwarded_ = false;

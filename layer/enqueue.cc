@@ -27,11 +27,13 @@ Enqueue::Enqueue(Call& call, cl_command_queue queue) : call_(call) {
   description_.queue = queue_.get();
   description_.by = call.by();
   for (cl_event event : call.wait_list()) {
-    Ref<const Command> command = CommandOf(call, event);
-    if (!command) continue;
-    description_.waits.push_back(command.get());
-    waits_.push_back(std::move(command));
+    if (Ref<const Command> command = CommandOf(call, event)) AddWait(std::move(command));
   }
+}
+
+void Enqueue::AddWait(Ref<const Command> command) {
+  description_.waits.push_back(command.get());
+  waits_.push_back(std::move(command));
 }
 
 Memory* Enqueue::memory(int index) const {
@@ -95,6 +97,10 @@ void Enqueue::Submit() {
 
 template <typename Forward>
 bool Enqueue::RunWith(Forward forward) {
+  if (Description* described = call_.described()) [[unlikely]] {
+    *described = std::move(description_);
+    return true;
+  }
   if (!queue_) return forward();
   Tracker& tracker = call_.tracker();
   Submit();

@@ -40,6 +40,9 @@ class Enqueue {
   // the program's own memory, a mapping or SVM.
   void AddPointer(Mode mode, int index, const Region& layout);
 
+  // The command waits for `command`, as for an event in its wait list.
+  void AddWait(Ref<const Command> command);
+
   void Blocks(cl_bool blocking) { description_.blocking = blocking != CL_FALSE; }
 
   // For a launch. `range` must outlive this.

@@ -1,19 +1,13 @@
-// Extension functions bypass the dispatch table, so they are wrapped when the program looks them
-// up.
+#include "layer/extensions.h"
+
 #include <deque>
 #include <string>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "layer/call.h"
 #include "layer/hooks.h"
 
 namespace clsan {
 namespace {
-
-// Takes and passes on more arguments than any extension function has, which the ABI allows.
-using AnyFunction = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
-                             Word, Word, Word, Word);
 
 struct Wrapper {
   std::string name;
@@ -45,6 +39,34 @@ void CallUnknown(Call& call) {
   call.tracker().objects().ForgetDead();
 }
 
+std::vector<Function> KnownFunctions() {
+  std::vector<Function> known = {
+      ExtensionLike(Api::clCreateCommandQueueWithProperties,
+                    "clCreateCommandQueueWithPropertiesKHR"),
+      ExtensionLike(Api::clCreateBufferWithProperties, "clCreateBufferWithPropertiesINTEL"),
+      ExtensionLike(Api::clCreateProgramWithIL, "clCreateProgramWithILKHR"),
+      ExtensionLike(Api::clEnqueueMigrateMemObjects, "clEnqueueMigrateMemObjectEXT"),
+  };
+  for (const char* name :
+       {"clEnqueueAcquireExternalMemObjectsKHR", "clEnqueueReleaseExternalMemObjectsKHR",
+        "clEnqueueAcquireVA_APIMediaSurfacesINTEL", "clEnqueueReleaseVA_APIMediaSurfacesINTEL"}) {
+    known.push_back(ExtensionLike(Api::clEnqueueAcquireGLObjects, name));
+  }
+  for (const std::vector<Function>& family :
+       {CommandBufferFunctions(), SemaphoreFunctions(), UsmFunctions()}) {
+    known.insert(known.end(), family.begin(), family.end());
+  }
+  return known;
+}
+
+Function FunctionNamed(const std::string& name) {
+  static const auto& known = *new std::vector<Function>(KnownFunctions());
+  for (const Function& function : known) {
+    if (name == function.name) return function;
+  }
+  return Extension<std::remove_pointer_t<AnyFunction>, CallUnknown>(name.c_str(), "");
+}
+
 bool NeedsWrapper(absl::string_view name) {
   for (int api = 0; api < static_cast<int>(Api::kCount); ++api) {
     if (name == FunctionOf(static_cast<Api>(api)).name) return false;
@@ -66,8 +88,7 @@ void Wrap(Call& call, const char* name) {
   }
   if (index == wrappers.size()) {
     Wrapper& wrapper = wrappers.emplace_back(Wrapper{name});
-    wrapper.function = Signature<AnyFunction>::Describe(wrapper.name.c_str(), "");
-    wrapper.function.hook = CallUnknown;
+    wrapper.function = FunctionNamed(wrapper.name);
     wrapper.function.target = target;
     wrapped[index] = &wrapper.function;
   }

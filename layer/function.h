@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -102,6 +103,8 @@ struct Function {
   int8_t event_out = -1;
   int8_t error_out = -1;
 
+  bool is_shown = true;  // False for queries, whose place is not worth an interpreter's time.
+
   Word (*invoke)(void* target, const Word* arguments) = nullptr;
   void* target = nullptr;  // The next layer's function, or the driver's.
 
@@ -132,6 +135,7 @@ struct Signature<Result (*)(Parameters...)> {
                       .arity = sizeof...(Parameters),
                       .types = {TypeOf<Parameters>()...},
                       .result = TypeOf<Result>(),
+                      .is_shown = !std::string_view(name).starts_with("clGet"),
                       .invoke = Invoke};
     for (int8_t i = 0; i < function.arity; ++i) {
       const Type type = function.types[i];

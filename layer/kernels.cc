@@ -161,7 +161,8 @@ void BlameLaunch(Call& call, const Kernel& kernel, const Geometry& range) {
 void Launch(Call& call, const Geometry& range) {
   const Ref<Kernel> kernel = call.object<Kernel>(1);
   Enqueue enqueue(call);
-  call.layer().reporter.Count(Counter::kLaunches);
+  const bool is_real = call.described() == nullptr;
+  if (is_real) call.layer().reporter.Count(Counter::kLaunches);
   if (!kernel) {
     enqueue.Run();
     return;
@@ -172,6 +173,10 @@ void Launch(Call& call, const Geometry& range) {
   enqueue.description().kernel = kernel.get();
   enqueue.Spans(range);
   DescribeArguments(call, *kernel, enqueue);
+  if (!is_real) {
+    enqueue.Run();
+    return kernel->EndLaunch(ThisThread());
+  }
   enqueue.ClearHostMemory();
   if (!RunKernel(call, *kernel, range, enqueue)) BlameLaunch(call, *kernel, range);
   kernel->EndLaunch(ThisThread());

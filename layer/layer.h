@@ -10,6 +10,7 @@
 
 #include "layer/activity.h"
 #include "layer/host/host_memory.h"
+#include "layer/python.h"
 #include "layer/watchdog.h"
 #include "report/process_reporter.h"
 #include "rules/rules.h"
@@ -50,6 +51,7 @@ struct Layer {
   }
 
   ProcessReporter& reporter = ProcessReporter::Start();
+  const bool runs_python = python::Attach();
   cl_icd_dispatch driver = {};  // The next layer, or the loader.
 
   Lock mutex;  // Guards all that follows.

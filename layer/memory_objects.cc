@@ -63,7 +63,7 @@ bool StartsEmpty(const Call& call, cl_mem_flags flags) {
                                       CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY |
                                       CL_MEM_HOST_NO_ACCESS;
   const absl::string_view name = call.function().name;
-  if (absl::EndsWith(name, "WithProperties")) {
+  if (absl::StrContains(name, "WithProperties")) {
     const auto* properties = call.argument<const cl_mem_properties*>(1);
     if (properties != nullptr && properties[0] != 0) return false;
   }

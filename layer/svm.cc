@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "layer/enqueue.h"
+#include "layer/extensions.h"
 #include "layer/hooks.h"
+#include "layer/waits.h"
 
 namespace clsan {
 namespace {
@@ -22,13 +24,13 @@ bool HasSystemSvm(const cl_icd_dispatch& driver, cl_context context) {
   });
 }
 
-void Allocate(Call& call, cl_context context, cl_svm_mem_flags flags, size_t size) {
+void AllocateBlock(Call& call, cl_svm_mem_flags flags, size_t size) {
   const Ref<Object> parent = call.object(0);
   call.Forward();
   const Word pointer = call.result<Word>();
   if (pointer == 0 || size == 0) return;
   call.layer().has_system_svm |=
-      call.Unlocked([&] { return HasSystemSvm(call.driver(), context); });
+      call.Unlocked([&] { return HasSystemSvm(call.driver(), call.argument<cl_context>(0)); });
   Memory& block = call.tracker().objects().Add<Memory>(ObjectKind::kSvm, call.result<void*>(),
                                                        call.site(), parent.get());
   block.type =
@@ -37,6 +39,17 @@ void Allocate(Call& call, cl_context context, cl_svm_mem_flags flags, size_t siz
   block.extent = {0, size};
   call.tracker().SetBacking(block, {pointer, pointer + size});
   call.layer().host.backings.Add(block);
+}
+
+void Allocate(Call& call, cl_context, cl_svm_mem_flags flags, size_t size) {
+  AllocateBlock(call, flags, size);
+}
+
+// Unified shared memory needs no maps, and so goes by the rules of fine-grained SVM.
+template <int kSize>
+void AllocateUsm(Call& call) {
+  AllocateBlock(call, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER,
+                call.argument<size_t>(kSize));
 }
 
 // The block that starts at `pointer`, for freeing it. Reports a second free.
@@ -67,6 +80,20 @@ void Free(Call& call, cl_context, const void* pointer) {
                                    .allocated = block->created.stack});
   }
   Release(call, *block);
+}
+
+void FreeAfterWaiting(Call& call, cl_context, const void* pointer) {
+  Memory* block = UseBlockStart(call, pointer);
+  if (block == nullptr) return;
+  Clock users;
+  block->history.FindUnfinished(kEverywhere, [&](const Access& access) {
+    access.command->AddTo(users);
+    access.command->queue->Flush();
+    return false;
+  });
+  users.Normalize();
+  Release(call, *block);
+  Wait(call, users, [&] { return call.Forward(); });
 }
 
 void EnqueueFree(Call& call, cl_command_queue, cl_uint count, const void* const* pointers,
@@ -102,6 +129,12 @@ void Fill(Call& call, cl_command_queue, Word pointer, const void*, size_t, size_
   enqueue.Run();
 }
 
+void SetBytes(Call& call, cl_command_queue queue, Word pointer, cl_int, size_t size) {
+  Fill(call, queue, pointer, nullptr, 0, size);
+}
+
+void Hint(Call& call) { Enqueue(call).Run(); }
+
 void Migrate(Call& call, cl_command_queue, cl_uint count, const Word* pointers, const size_t* sizes,
              cl_mem_migration_flags flags) {
   Enqueue enqueue(call);
@@ -132,6 +165,34 @@ Memory* UseSvm(Call& call, Word pointer) {
     call.MarkExplained();
   }
   return nullptr;
+}
+
+std::vector<Function> UsmFunctions() {
+  using OnDevice = void*(cl_context, cl_device_id, const void*, size_t, cl_uint, cl_int*);
+  using RangeHint =
+      cl_int(cl_command_queue, const void*, size_t, cl_ulong, cl_uint, const cl_event*, cl_event*);
+  constexpr char kOnDevice[] = "context device properties size alignment errcode_ret";
+  constexpr char kRangeHint[] =
+      "command_queue ptr size flags num_events_in_wait_list event_wait_list event";
+  return {
+      Extension<void*(cl_context, const void*, size_t, cl_uint, cl_int*), AllocateUsm<2>>(
+          "clHostMemAllocINTEL", "context properties size alignment errcode_ret"),
+      Extension<OnDevice, AllocateUsm<3>>("clDeviceMemAllocINTEL", kOnDevice),
+      Extension<OnDevice, AllocateUsm<3>>("clSharedMemAllocINTEL", kOnDevice),
+      Extension<cl_int(cl_context, void*), Free>("clMemFreeINTEL", "context ptr"),
+      Extension<cl_int(cl_context, void*), FreeAfterWaiting>("clMemBlockingFreeINTEL",
+                                                             "context ptr"),
+      Extension<cl_int(cl_command_queue, void*, cl_int, size_t, cl_uint, const cl_event*,
+                       cl_event*),
+                SetBytes>(
+          "clEnqueueMemsetINTEL",
+          "command_queue dst_ptr value size num_events_in_wait_list event_wait_list event"),
+      Extension<RangeHint, Hint>("clEnqueueMigrateMemINTEL", kRangeHint),
+      Extension<RangeHint, Hint>("clEnqueueMemAdviseINTEL", kRangeHint),
+      ExtensionLike(Api::clEnqueueSVMMemcpy, "clEnqueueMemcpyINTEL"),
+      ExtensionLike(Api::clEnqueueSVMMemFill, "clEnqueueMemFillINTEL"),
+      ExtensionLike(Api::clSetKernelArgSVMPointer, "clSetKernelArgMemPointerINTEL"),
+  };
 }
 
 void HookSvm() {

@@ -56,7 +56,7 @@ static void from_json(const Json& json, std::vector<Address>& calls) {
 }
 
 CLSAN_FIELDS(Process, host, pid, rank, program)
-CLSAN_FIELDS(Module, id, path, build_id)
+CLSAN_FIELDS(Module, id, path, build_id, function)
 CLSAN_FIELDS(Stack, id, calls)
 CLSAN_FIELDS(Frames, id, frames)
 CLSAN_FIELDS(Function, id, name)

@@ -25,6 +25,7 @@ struct Module {
   uint32_t id = 0;
   std::string path;
   std::string build_id;
+  std::string function;  // Only for a script, whose offsets are line numbers.
 };
 
 // An instruction, at the address that its module's ELF file gives it.

@@ -144,11 +144,27 @@ void JournalWriter::AppendStack(StackId stack, Priority priority) {
 std::vector<journal::Address> JournalWriter::Locate(StackId stack) {
   std::vector<journal::Address> calls;
   for (uintptr_t address : ReturnAddresses(stack)) {
-    if (const std::optional<Segment> segment = FindSegment(address - 1)) {
+    if (const auto place = ScriptAt(address)) {
+      calls.push_back({ScriptModule(place->first), place->second});
+    } else if (const std::optional<Segment> segment = FindSegment(address - 1)) {
       calls.push_back({segment->module, address - 1 - segment->load_address});
     }
   }
   return calls;
+}
+
+uint32_t JournalWriter::ScriptModule(const Script& script) {
+  const auto [entry, is_new] =
+      scripts_.try_emplace({script.file, script.function}, modules_.size());
+  if (is_new) {
+    const bool is_file = !script.file.starts_with('<');
+    Append(modules_.emplace_back(
+               journal::Module{.id = entry->second,
+                               .path = is_file ? AbsolutePath(script.file) : script.file,
+                               .function = script.function.empty() ? "?" : script.function}),
+           Priority::kUseful);
+  }
+  return entry->second;
 }
 
 std::optional<JournalWriter::Segment> JournalWriter::FindSegment(uintptr_t address) {

@@ -2,6 +2,7 @@
 #ifndef CLSAN_REPORT_JOURNAL_WRITER_H_
 #define CLSAN_REPORT_JOURNAL_WRITER_H_
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,6 +55,7 @@ class JournalWriter {
 
   absl::Status MapFile();
   bool Reserve(size_t size);
+  uint32_t ScriptModule(const Script& script);
   std::optional<Segment> FindSegment(uintptr_t address);
 
   std::string path_;
@@ -61,6 +63,7 @@ class JournalWriter {
   journal::FixedPart* fixed_;
   size_t reserved_ = 0;
   std::vector<journal::Module> modules_;
+  std::map<std::pair<std::string, std::string>, uint32_t> scripts_;  // Their modules.
   std::vector<Segment> segments_;
   std::vector<bool> logged_stacks_;
 };

@@ -51,8 +51,10 @@ bool IsRuntime(absl::string_view module) {
 
 bool IsSystem(const Frame& frame) {
   const absl::string_view name = BaseName(frame.file);
-  return IsRuntime(frame.module) || frame.function == "_start" || name == "opencl.hpp" ||
-         name == "cl2.hpp" || name == "cl.hpp" || absl::StartsWith(frame.file, "/usr/include/") ||
+  const bool is_library_script = frame.module == frame.file && IsLibraryScript(frame.file);
+  return is_library_script || IsRuntime(frame.module) || frame.function == "_start" ||
+         name == "opencl.hpp" || name == "cl2.hpp" || name == "cl.hpp" ||
+         absl::StartsWith(frame.file, "/usr/include/") ||
          absl::StrContains(frame.file, "/include/c++/") ||
          absl::StrContains(frame.file, "/lib/gcc/") ||
          absl::StrContains(frame.file, "/lib/clang/") ||

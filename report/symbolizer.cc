@@ -38,6 +38,14 @@ std::vector<Frame> Symbolizer::Symbolize(absl::Span<const journal::Address> call
   for (const journal::Address& call : calls) {
     const journal::Module* module = find_module(call.module);
     if (!IsShown(module)) continue;
+    if (!module->function.empty()) {
+      Frame& frame = frames.emplace_back(Frame{.function = module->function,
+                                               .file = module->path,
+                                               .line = static_cast<int>(call.offset),
+                                               .module = module->path});
+      if (frame.line > 0 && !IsSystem(frame)) frame.text = SourceLine(frame);
+      continue;
+    }
     const std::vector<Frame>& found = FramesAt(*module, call.offset);
     frames.insert(frames.end(), found.begin(), found.end());
     if (frames.back().function == "main") break;

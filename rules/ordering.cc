@@ -157,7 +157,7 @@ void Rules::ReportUnordered(Finding finding) {
   if (!TrustsOrdering() && finding.severity == Severity::kError) {
     finding.severity = Severity::kWarning;
     finding.notes.push_back(StrCat("the program called ", unknown_function_,
-                                   ", which clsan does not know and which may supply the order"));
+                                   ", which may supply the order unseen by clsan"));
   }
   reporter_.Report(std::move(finding));
 }

@@ -9,9 +9,13 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
 
 namespace clsan {
 namespace {
+
+// No real return address has this bit. The script's number follows it, then 32 bits of line.
+constexpr uintptr_t kScriptBit = uintptr_t{1} << 62;
 
 class StackDepot {
  public:
@@ -38,8 +42,23 @@ class StackDepot {
     return stacks_[static_cast<size_t>(id) - 1];
   }
 
+  size_t InternScript(const Script& script) {
+    std::lock_guard lock(mutex_);
+    const auto [entry, is_new] =
+        script_numbers_.try_emplace({script.file, script.function}, scripts_.size());
+    if (is_new) scripts_.push_back(script);
+    return entry->second;
+  }
+
+  Script FindScript(size_t number) {
+    std::lock_guard lock(mutex_);
+    return scripts_[number];
+  }
+
  private:
   std::mutex mutex_;
+  std::vector<Script> scripts_;
+  absl::flat_hash_map<std::pair<std::string, std::string>, size_t> script_numbers_;
   std::deque<std::vector<uintptr_t>> stacks_;
   absl::flat_hash_map<absl::Span<const uintptr_t>, StackId> ids_;
 };
@@ -161,5 +180,20 @@ StackId InternStack(absl::Span<const uintptr_t> return_addresses) {
 }
 
 std::vector<uintptr_t> ReturnAddresses(StackId stack) { return StackDepot::Get().Find(stack); }
+
+uintptr_t ScriptAddress(const Script& script) {
+  return kScriptBit | StackDepot::Get().InternScript(script) << 32;
+}
+
+std::optional<std::pair<Script, uint32_t>> ScriptAt(uintptr_t address) {
+  if (address >> 62 != 1) return std::nullopt;
+  return std::pair(StackDepot::Get().FindScript((address ^ kScriptBit) >> 32),
+                   static_cast<uint32_t>(address));
+}
+
+bool IsLibraryScript(absl::string_view file) {
+  return absl::StrContains(file, "-packages/") || absl::StrContains(file, "/lib/python3") ||
+         (absl::StartsWith(file, "<") && file != "<string>" && file != "<stdin>");
+}
 
 }  // namespace clsan

@@ -41,15 +41,16 @@ void ReadHazard(absl::string_view label, Program& program) {
 }
 
 void ReadLabels(const std::filesystem::path& source, std::vector<Program>& programs) {
-  const Program whole{.name = source.stem(),
-                      .source = source,
-                      .invocation = {{PathOf(source.parent_path() / source.stem())}}};
+  Program whole{.name = source.stem(),
+                .source = source,
+                .invocation = {{PathOf(source.parent_path() / source.stem())}}};
   const std::string text = ReadFile(source);
   for (absl::string_view line : absl::StrSplit(text, '\n')) {
     if (absl::ConsumePrefix(&line, "// hazard: ")) {
       ReadHazard(line, programs.emplace_back(whole));
     } else if (absl::ConsumePrefix(&line, "// driver: ")) {
-      programs.back().invocation.environment = {
+      const bool has_scenarios = programs.empty() || programs.back().source != source;
+      (has_scenarios ? whole : programs.back()).invocation.environment = {
           {"OPENCL_LAYERS", PathOf("testapps/drivers/libfaulty_driver.so")},
           {"FAULTY_DRIVER", std::string(line)}};
     } else if (absl::ConsumePrefix(&line, "SCENARIO(")) {

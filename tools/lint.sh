@@ -35,6 +35,8 @@ status=0
 each "$sources" clang-format-22 --dry-run --Werror || status=1
 each "$build_files" buildifier -mode=diff -diff_command=diff -lint=warn || status=1
 each '(\.sh|\.bash|^dev|^\.ci/run)$' shellcheck -x || status=1
+each '\.py$' ruff check --quiet --no-cache || status=1
+each '\.py$' mypy --strict --ignore-missing-imports --cache-dir=/dev/null --no-error-summary || status=1
 each '\.cc$' "${tidy[@]}" "${flags[@]}" -std=c++20 || status=1
 each '\.c$' "${tidy[@]}" "${flags[@]}" -std=gnu11 || status=1
 exit "$status"

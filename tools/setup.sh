@@ -34,14 +34,14 @@ need_packages() {
   install_debian "${packages[@]}"
 }
 
-# install_conda NAME SPEC: a conda-forge package in $tools_dir/NAME. Fails if there is no client.
+# install_conda NAME SPEC...: conda-forge packages in $tools_dir/NAME. Fails if there is no client.
 install_conda() {
   local client
   [[ ! -x $tools_dir/$1/bin/$1 ]] || return 0
   for client in micromamba mamba conda; do
     have "$client" || continue
     echo "dev: installing $2 with $client" >&2
-    "$client" create -y -q -p "$tools_dir/$1" --override-channels -c conda-forge "$2" >/dev/null
+    "$client" create -y -q -p "$tools_dir/$1" --override-channels -c conda-forge "${@:2}" >/dev/null
     return
   done
   return 1

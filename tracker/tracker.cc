@@ -72,8 +72,12 @@ Ref<Command> Tracker::Submit(Description& description) {
     access.command = command.get();
     Record(access);
   }
-  CheckOwnAccesses(description);
-  TrackContents(description.accesses);
+  if (description.is_batch) {
+    for (const Access& access : description.accesses) TrackContents({&access, 1});
+  } else {
+    CheckOwnAccesses(description);
+    TrackContents(description.accesses);
+  }
   if (description.opens) Open(*description.opens, *command);
   if (description.closes) Close(*description.closes, *command);
 
@@ -107,6 +111,13 @@ void Tracker::Record(const Access& access) {
   }
   rivals_.clear();
   if (!root.backing.empty()) CheckBacking(access);
+}
+
+void Tracker::Compare(const Access& earlier, const Access& later) {
+  if (&earlier.memory->Root() == &later.memory->Root() &&
+      earlier.memory->extent.Overlaps(later.memory->extent) && !earlier.HappensBefore(later)) {
+    judge_.Consider(earlier, later);
+  }
 }
 
 // One command may use one buffer twice, but not two objects that overlap, nor one image twice.

@@ -21,6 +21,7 @@ struct Description {
   Queue* queue = nullptr;
   Ordering ordering = Ordering::kWork;
   bool blocking = false;
+  bool is_batch = false;  // Its accesses are those of many commands, with an order of their own.
   absl::InlinedVector<const Command*, 4> waits;
   absl::InlinedVector<Access, 4> accesses;  // Without their `command`.
 
@@ -75,6 +76,9 @@ class Tracker {
 
   // Takes back a command that the driver refused.
   void Cancel(Description& description, Command& command);
+
+  // Judges two accesses of commands that are not submitted, such as those of a command buffer.
+  void Compare(const Access& earlier, const Access& later);
 
   // `footprints` is empty if the launch was not measured after all.
   void SetFootprints(Command& launch, std::vector<Footprint> footprints);

@@ -57,7 +57,7 @@ void Passage::ClearAddresses(const Region& addresses, bool write, bool is_pointe
     }
   }
   if (!host_.deliveries.empty()) {
-    host_.deliveries.HandOver(addresses, call_.argument<cl_command_queue>(0), call, gates_);
+    host_.deliveries.HandOver(addresses, queue(), call, gates_);
   }
 }
 
@@ -80,8 +80,7 @@ void Passage::Clear() {
     if (access.memory->Root().watched) host_.views.WriteBack(*access.memory);
   }
   if (uses_any_memory_ && !host_.deliveries.empty()) {
-    host_.deliveries.HandOver(kEverywhere, call_.argument<cl_command_queue>(0), call_.site().stack,
-                              gates_);
+    host_.deliveries.HandOver(kEverywhere, queue(), call_.site().stack, gates_);
   }
   if (uses_any_memory_) {
     for (const Ref<Watch>& watch : host_.transfers) host_.watches.Lift(*watch, call_.site().stack);
@@ -116,7 +115,6 @@ void Passage::Clear() {
 }
 
 void Passage::ClearUnmap(const Mapping& mapping) {
-  auto* queue = call_.argument<cl_command_queue>(0);
   const Ref<Delivery> copy = host_.views.BeginClose(mapping, call_.site().stack);
   ClearRoot(*mapping.memory, /*write=*/false);
   ClearAddresses(mapping.host.Shifted(mapping.pointer - mapping.host.hull().begin), /*write=*/true,
@@ -131,16 +129,16 @@ void Passage::ClearUnmap(const Mapping& mapping) {
   call_.Unlocked([&] {
     // With an empty list, a marker would wait for more than the unmap does.
     cl_event none = driver.clCreateUserEvent(
-        Ask<cl_context>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT), nullptr);
+        Ask<cl_context>(driver.clGetCommandQueueInfo, queue(), CL_QUEUE_CONTEXT), nullptr);
     driver.clSetUserEventStatus(none, CL_COMPLETE);
     const absl::Span<const cl_event> waits =
         call_.wait_list().empty() ? absl::MakeSpan(&none, 1) : call_.wait_list();
-    driver.clEnqueueMarkerWithWaitList(queue, waits.size(), waits.data(), &marker);
+    driver.clEnqueueMarkerWithWaitList(queue(), waits.size(), waits.data(), &marker);
     driver.clReleaseEvent(none);
   });
   host_.deliveries.Expect(copy);
   host_.deliveries.Follow(copy, marker);
-  if (cl_event gate = host_.deliveries.GateAfter(copy, queue)) gates_.push_back(gate);
+  if (cl_event gate = host_.deliveries.GateAfter(copy, queue())) gates_.push_back(gate);
 }
 
 void Passage::WaitForGates() {
@@ -251,7 +249,7 @@ cl_event Passage::TakeEvent() {
   call_.Unlocked([&] {
     if (event != own_event_) call_.driver().clRetainEvent(event);
     // A command that later waits for the delivery cannot flush this queue.
-    call_.driver().clFlush(call_.argument<cl_command_queue>(0));
+    call_.driver().clFlush(queue());
   });
   return event;
 }

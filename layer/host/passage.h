@@ -49,6 +49,10 @@ class Passage {
     uint32_t use = 0;     // From the sampler.
   };
 
+  cl_command_queue queue() const {
+    return FromWord<cl_command_queue>(ToWord(description_.queue->handle));
+  }
+
   void ClearAddresses(const Region& addresses, bool write, bool is_pointer);
   void ClearRoot(const Memory& memory, bool write);
   void ClearUnmap(const Mapping& mapping);

@@ -22,6 +22,7 @@ struct Hit {
   bool write = false;
   bool frame_returned = false;
   pid_t thread = 0;
+  void* python_thread = nullptr;
   size_t depth = 0;
   std::array<uintptr_t, kMaxStackDepth> frames;
 };

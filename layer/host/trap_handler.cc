@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "layer/host/trap_table.h"
+#include "layer/python.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's bounds of this library's code.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], _etext[];
@@ -35,6 +36,7 @@ void Spring(TrapSlot& slot, Hit hit, uintptr_t stack_pointer) {
   if (!slot.state.compare_exchange_strong(armed, TrapSlot::kBeingHit)) return;
   ReleasePages(slot);
   hit.thread = gettid();
+  hit.python_thread = inside_opencl ? nullptr : python::ThisThread();
   hit.frame_returned = slot.plan.frame.HasReturned(stack_pointer);
   slot.hit = hit;
   slot.state = TrapSlot::kHit;
@@ -45,6 +47,7 @@ void Spring(TrapSlot& slot, Hit hit, uintptr_t stack_pointer) {
   const bool in_library = inside_opencl || trap_table.c_library.Contains(hit.frames[0]);
   for (int naps = in_library ? 2000 : 20000; naps > 0 && slot.state == TrapSlot::kHit; --naps)
     usleep(100);
+  if (slot.state == TrapSlot::kHit) slot.hit.python_thread = nullptr;  // It is stopped no longer.
 }
 
 Hit HitAt(uint64_t address, bool write, const ucontext_t& context, uintptr_t next_instruction) {

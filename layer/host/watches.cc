@@ -104,7 +104,8 @@ void Watches::Report(Watch& watch, const HostAccess& access) {
 
 // Returns whether the memory is gone.
 bool Watches::Report(Watch& watch, const Hit& hit) {
-  const StackId stack = InternStack(hit.stack());
+  StackId stack = python::StackOfStopped(hit.python_thread);
+  if (stack == StackId::kNone) stack = InternStack(hit.stack());
   if (hit.frame_returned) {
     layer_.rules.OnHostFree(watch.claim, {.stack = stack, .noticed_later = true});
     return true;
@@ -127,7 +128,8 @@ void Watches::Lift(Watch& watch, StackId noticed_at, bool memory_is_gone) {
     // The thread that hit it goes on when the trap is disarmed, so that comes last.
     End(watch, Report(watch, *hit) || memory_is_gone);
     watch.trap_.Disarm();
-  } else if (const std::optional<Hit> late_hit = watch.trap_.Disarm()) {
+  } else if (std::optional<Hit> late_hit = watch.trap_.Disarm()) {
+    late_hit->python_thread = nullptr;
     End(watch, Report(watch, *late_hit) || memory_is_gone);
   } else {
     const bool returned = !memory_is_gone && watch.plan.frame.HasReturned(0);

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <thread>
 
+#include "testapps/drivers/extensions.h"
+
 namespace {
 
 cl_icd_dispatch next;
@@ -78,6 +80,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
     table.clEnqueueMapBuffer = same_address::Map;
     table.clEnqueueUnmapMemObject = same_address::Unmap;
   }
+  if (mode == "extensions") AddExtensions(next, table);
   *layer_dispatch_ret = &table;
   return CL_SUCCESS;
 }
