@@ -30,7 +30,7 @@ TEST(Language, TwinsComputeWhatTheOriginalsDo) {
   const Checked run = Check(Language("256"));
   EXPECT_EQ(run.out, bare.out);
   EXPECT_THAT(run.Hazards(), IsEmpty()) << run.err;
-  EXPECT_THAT(run.unchecked, IsEmpty());
+  EXPECT_EQ(run.coverage.at("launches_checked"), run.coverage.at("launches")) << run.err;
 }
 
 TEST(Language, EveryConstructIsChecked) {
