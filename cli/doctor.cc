@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "cli/attach.h"
@@ -37,6 +38,9 @@ constexpr Trial kTrials[] = {
     {"--via layer", Via::kLayer, "host", Rule::kCommandRace, false},
     {"--via icd", Via::kIcd, "host", Rule::kCommandRace, false},
     {"inside kernels", Via::kAuto, "kernel", Rule::kKernelBounds, true},
+    {"page watching", Via::kAuto, "pages", Rule::kUnsyncedHostRead, false},
+    {"watchpoints", Via::kAuto, "word", Rule::kUnsyncedHostRead, false},
+    {"heap tracking", Via::kAuto, "free", Rule::kHostPtrFreed, false},
 };
 
 void Line(absl::string_view label, absl::string_view text) {
@@ -73,7 +77,9 @@ std::string WhyMissed(const Outcome& outcome) {
   if (outcome.status != 0) return absl::StrCat("the trial exited with status ", outcome.status);
   if (review.Total(Counter::kCalls) == 0) return "the loader did not let clsan in this way";
   std::string why = "the bug was missed";
-  for (const auto& [gap, count] : review.unchecked) absl::StrAppend(&why, "; ", gap.first);
+  for (const auto& [gap, count] : review.unchecked) {
+    if (!absl::StrContains(gap.first, "shim")) absl::StrAppend(&why, "; ", gap.first);
+  }
   return why;
 }
 

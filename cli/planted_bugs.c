@@ -1,6 +1,6 @@
 // The faulty program that `clsan doctor` tries clsan on.
 //
-//   planted_bugs DEVICE name|host|kernel
+//   planted_bugs DEVICE name|host|kernel|pages|word|free
 //
 // DEVICE counts from 0 across all platforms. Exits with 3 if there is no such device.
 #include <CL/cl.h>
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { kMax = 64, kCount = 256 };
+enum { kMax = 64, kCount = 256, kPage = 4096, kBytes = 16 * kPage };
 
 static void Check(cl_int status) {
   if (status == CL_SUCCESS) return;
@@ -47,6 +47,25 @@ static void OverrunBuffer(cl_context context, cl_command_queue queue, cl_mem buf
   clReleaseProgram(program);
 }
 
+// The host looks at the destination without waiting for the read.
+static void PeekTooEarly(cl_command_queue queue, cl_mem buffer, size_t bytes) {
+  static _Alignas(kPage) volatile char output[kBytes];
+  Check(clEnqueueFillBuffer(queue, buffer, "", 1, 0, kBytes, 0, NULL, NULL));
+  Check(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, bytes, (void*)output, 0, NULL, NULL));
+  (void)output[bytes / 2];
+  Check(clFinish(queue));
+}
+
+// The memory goes before the buffer that is made of it.
+static void FreeTooEarly(cl_context context) {
+  void* memory = calloc(kBytes, 1);
+  cl_int status = CL_SUCCESS;
+  cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, kBytes, memory, &status);
+  free(memory);
+  Check(status);
+  clReleaseMemObject(buffer);
+}
+
 static void Run(cl_device_id device, const char* bug) {
   cl_int status = CL_SUCCESS;
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
@@ -56,13 +75,13 @@ static void Run(cl_device_id device, const char* bug) {
     queues[i] = clCreateCommandQueue(context, device, 0, &status);
     Check(status);
   }
-  cl_mem buffer = clCreateBuffer(context, 0, 2 * sizeof(int[kCount]), NULL, &status);
+  cl_mem buffer = clCreateBuffer(context, 0, kBytes, NULL, &status);
   Check(status);
-  if (strcmp(bug, "host") == 0) {
-    RaceTwoQueues(queues[0], queues[1], buffer);
-  } else {
-    OverrunBuffer(context, queues[0], buffer);
-  }
+  if (strcmp(bug, "host") == 0) RaceTwoQueues(queues[0], queues[1], buffer);
+  if (strcmp(bug, "kernel") == 0) OverrunBuffer(context, queues[0], buffer);
+  if (strcmp(bug, "pages") == 0) PeekTooEarly(queues[0], buffer, kBytes);
+  if (strcmp(bug, "word") == 0) PeekTooEarly(queues[0], buffer, sizeof(int));
+  if (strcmp(bug, "free") == 0) FreeTooEarly(context);
   clReleaseMemObject(buffer);
   for (int i = 0; i < 2; ++i) clReleaseCommandQueue(queues[i]);
   clReleaseContext(context);

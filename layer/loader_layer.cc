@@ -1,32 +1,13 @@
 // The functions that an ICD loader looks for in a layer (cl_loader_layers).
 #include <CL/cl_layer.h>
-#include <sys/auxv.h>
 
-#include <cstdlib>
+#include <algorithm>
 #include <cstring>
-#include <string>
 
 #include "layer/dispatch_table.h"
-
-extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier): glibc's.
+#include "support/drivers.h"
 
 namespace {
-
-// ocl-icd splits OPENCL_LAYERS in place, which would leave child processes with the first layer
-// only. In the environment that the process started with, the other pieces can still be found:
-// they run up to the next NAME=value, or to the program's file name.
-void RestoreLayersVariable() {
-  const char* piece = std::getenv("OPENCL_LAYERS");
-  const auto* end = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
-  if (piece == nullptr || piece < __libc_stack_end || piece >= end) return;
-  std::string layers = piece;
-  const size_t first_size = layers.size();
-  for (piece += first_size + 1; piece < end && std::strchr(piece, '=') == nullptr;
-       piece += std::strlen(piece) + 1) {
-    layers.append(":").append(piece);
-  }
-  if (layers.size() > first_size) setenv("OPENCL_LAYERS", layers.c_str(), /*replace=*/1);
-}
 
 cl_int Answer(const void* answer, size_t size, size_t capacity, void* out, size_t* size_out) {
   if (out != nullptr && capacity < size) return CL_INVALID_VALUE;
@@ -60,7 +41,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
   if (target_dispatch == nullptr || num_entries_ret == nullptr || layer_dispatch_ret == nullptr) {
     return CL_INVALID_VALUE;
   }
-  RestoreLayersVariable();
+  clsan::RestoreSplitVariable("OPENCL_LAYERS");
   *layer_dispatch_ret = &clsan::Attach(*target_dispatch, num_entries);
   *num_entries_ret = std::min<cl_uint>(num_entries, clsan::kDispatchEntries);
   return CL_SUCCESS;

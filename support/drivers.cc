@@ -1,10 +1,15 @@
 #include "support/drivers.h"
 
+#include <sys/auxv.h>
+
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+
+extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier): glibc's.
 
 namespace clsan {
 namespace {
@@ -27,6 +32,20 @@ DriverFile Read(const fs::path& path) {
 
 std::vector<std::string> PathsIn(const char* variable) {
   return absl::StrSplit(absl::NullSafeStringView(getenv(variable)), ':', absl::SkipEmpty());
+}
+
+// The other pieces run up to the next NAME=value, or to the program's file name.
+void RestoreSplitVariable(const char* variable) {
+  const char* piece = getenv(variable);
+  const auto* end = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+  if (piece == nullptr || piece < __libc_stack_end || piece >= end) return;
+  std::string value = piece;
+  const size_t first_size = value.size();
+  for (piece += first_size + 1; piece < end && std::strchr(piece, '=') == nullptr;
+       piece += std::strlen(piece) + 1) {
+    value.append(":").append(piece);
+  }
+  if (value.size() > first_size) setenv(variable, value.c_str(), /*replace=*/1);
 }
 
 std::vector<DriverFile> DriverFiles() {

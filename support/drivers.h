@@ -10,6 +10,10 @@ namespace clsan {
 // The entries of a colon-separated environment variable.
 std::vector<std::string> PathsIn(const char* variable);
 
+// Loaders split such a variable in place, which leaves later readers and child processes with its
+// first entry only. Puts it together again, if the process started with it.
+void RestoreSplitVariable(const char* variable);
+
 // A driver's .icd file.
 struct DriverFile {
   std::string name;

@@ -171,6 +171,13 @@ TEST_F(Attaching, FindsAWayInUnderALoaderThatIgnoresLayers) {
   EXPECT_TRUE(Ends(Shell(absl::StrCat(kOldLoader, "clsan run $PROGRAM fixed")), 0, {"0 errors"}));
 }
 
+TEST_F(Attaching, FindsDriversThatOnlyAListNames) {
+  EXPECT_TRUE(Ends(Shell(R"(mkdir none; export OCL_ICD_VENDORS=none
+      OCL_ICD_FILENAMES=libmissing.so:$(cat /etc/OpenCL/vendors/pocl.icd) \
+          clsan run testapps/loaders/own_loader)"),
+                   0, {"warning[object-leak]", "own_loader.c:"}));
+}
+
 TEST_F(Attaching, OtherLayersStayUnderTheShim) {
   EXPECT_TRUE(Ends(Shell(R"(export FAULTY_DRIVER=same_address
       OPENCL_LAYERS=$ROOT/testapps/drivers/libfaulty_driver.so \
@@ -191,8 +198,8 @@ TEST_F(Attaching, NothingIsCheckedTwiceWithBothTheLayerAndTheShim) {
 
 TEST_F(Attaching, TheDoctorProvesItOrSaysWhyNot) {
   EXPECT_TRUE(Ends(Shell("POCL_DEVICES=pthread clsan doctor"), 0,
-                   {"--via icd       yes", "planted kernel-bounds", "error[command-race]",
-                    "|   Check(", "Checking works"}));
+                   {"--via icd       yes", "planted kernel-bounds", "planted host-ptr-freed",
+                    "error[command-race]", "|   Check(", "Checking works"}));
   EXPECT_TRUE(Ends(Shell("mkdir v; OCL_ICD_FILENAMES= OCL_ICD_VENDORS=v clsan doctor"), 1,
                    {"There is no OpenCL device"}));
 }

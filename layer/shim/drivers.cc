@@ -138,6 +138,7 @@ cl_int ListPlatforms(cl_uint capacity, cl_platform_id* out, cl_uint* count) {
 }  // namespace
 
 void FindDrivers() {
+  RestoreSplitVariable("OCL_ICD_FILENAMES");
   for (const std::string& library : PathsIn("OCL_ICD_FILENAMES")) AddLibrary(library);
   for (const DriverFile& file : DriverFiles()) AddLibrary(file.library);
 }
