@@ -63,12 +63,15 @@ void DescribeMachine() {
   Line("journals", directory.ok() ? *directory : directory.status().message());
 }
 
-// Prints the device's name. A driver that crashes must not take the doctor along.
-bool HasDevice(int device) {
+// Prints the device's name, in a process of its own in case the driver crashes.
+absl::StatusOr<bool> HasDevice(int device) {
+  constexpr int kNoSuchDevice = 3;
   const absl::StatusOr<Ending> ending =
       RunChild({InstalledPath(kPlantedBugs), absl::StrCat(device), "name"}, {}, kTimeout, [] {});
-  if (!ending.ok()) Say(ending.status().message());
-  return ending.ok() && ending->exit_code == 0 && ending->signal == 0 && !ending->timed_out;
+  if (!ending.ok()) return ending.status();
+  if (ending->exit_code == kNoSuchDevice) return false;
+  if (ending->exit_code == 0 && ending->signal == 0 && !ending->timed_out) return true;
+  return absl::InternalError("asking the drivers for their devices fails, even without clsan");
 }
 
 std::string WhyMissed(const Outcome& outcome) {
@@ -108,7 +111,8 @@ int Doctor() {
   std::optional<Finding> example;
   int devices = 0;
   int failures = 0;
-  for (; HasDevice(devices); ++devices) {
+  absl::StatusOr<bool> found_device;
+  for (; (found_device = HasDevice(devices)).value_or(false); ++devices) {
     for (const Trial& trial : kTrials) {
       std::optional<Finding> found = Try(trial, devices);
       failures += trial.required && !found;
@@ -116,14 +120,16 @@ int Doctor() {
     }
   }
   if (example) std::cout << '\n' << FindingText(*example, ColourFor(STDOUT_FILENO));
-  if (devices == 0) {
+  if (!found_device.ok()) {
+    Say(found_device.status().message());
+  } else if (devices == 0) {
     std::cout << "\nThere is no OpenCL device. PoCL (pocl-opencl-icd) makes one of the CPU.\n";
   } else if (failures > 0) {
     std::cout << "\nChecking is incomplete: " << Plural(failures, "trial") << " failed.\n";
   } else {
     std::cout << "\nChecking works on " << Plural(devices, "device") << ".\n";
   }
-  return devices == 0 || failures > 0;
+  return !found_device.ok() || devices == 0 || failures > 0;
 }
 
 }  // namespace clsan
