@@ -17,6 +17,8 @@ Word Dispatch(const Function& function, Word* arguments, const void* frame) {
   Call call(layer, function, arguments, CaptureStack(frame));
   if (layer.runs_python && function.is_shown) [[unlikely]]
     call.stack_ = python::Stack(call.stack_);
+  const int open_calls = call.thread_.open_calls;
+  call.thread_.open_calls = open_calls + 1;
   {
     std::lock_guard lock(layer.mutex);
     try {
@@ -25,6 +27,7 @@ Word Dispatch(const Function& function, Word* arguments, const void* frame) {
       layer.GiveUp();
     }
   }
+  call.thread_.open_calls = open_calls;
   return call.forwarded_ ? call.result_ : function.invoke(function.target, arguments);
 }
 

@@ -48,7 +48,7 @@ class Call {
   absl::Span<const cl_event> wait_list() const;
 
   CallSite site() const { return {function_.name, stack_}; }
-  ThreadCall by() const { return {site(), ThisThread()}; }
+  ThreadCall by() const { return {site(), thread_.number}; }
 
   // The live object with this handle, or null. Reports a dead one.
   Object* Use(ObjectKind kind, const void* handle);
@@ -103,6 +103,7 @@ class Call {
 
   Layer& layer_;
   const Function& function_;
+  ThreadState& thread_ = ThreadState::Get();
   Word* arguments_;
   std::array<Object*, kMaxParameters> objects_;
   StackId stack_;

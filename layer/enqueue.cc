@@ -60,11 +60,12 @@ void Enqueue::Add(Mode mode, Memory* memory, const Region& region) {
 
 void Enqueue::AddWhole(Mode mode, Memory& memory, Basis basis, int argument) {
   if (memory.type == MemoryType::kOpaque) return;
-  description_.accesses.push_back({.memory = &memory,
-                                   .region = memory.extent,
-                                   .write = mode,
-                                   .basis = basis,
-                                   .argument = static_cast<int16_t>(argument)});
+  Access& access = description_.accesses.emplace_back();
+  access.memory = &memory;
+  access.region = memory.extent;
+  access.write = mode;
+  access.basis = basis;
+  access.argument = static_cast<int16_t>(argument);
 }
 
 void Enqueue::AddPointer(Mode mode, int index, const Region& layout) {

@@ -179,7 +179,7 @@ void Launch(Call& call, const Geometry& range) {
   }
   enqueue.ClearHostMemory();
   if (!RunKernel(call, *kernel, range, enqueue)) BlameLaunch(call, *kernel, range);
-  kernel->EndLaunch(ThisThread());
+  kernel->EndLaunch(call.by().thread);
 }
 
 void LaunchRange(Call& call, cl_command_queue, cl_kernel, cl_uint dimensions, const size_t* offset,

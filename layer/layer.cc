@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <atomic>
 #include <cstdlib>
 
 #include "layer/hooks.h"
@@ -10,7 +9,6 @@
 namespace clsan {
 namespace {
 
-constinit thread_local uint32_t this_thread = 0;
 bool started = false;
 
 void AfterForkInChild() {
@@ -26,16 +24,10 @@ void AfterForkInChild() {
 // Other libraries may still release objects in their destructors. An exit handler registered from
 // here runs after all of them.
 [[gnu::destructor]] void ScheduleFinish() {
-  if (started) std::atexit([] { Layer::Get().Finish(); });
+  if (started) on_exit([](int status, void*) { Layer::Get().Finish(status); }, nullptr);
 }
 
 }  // namespace
-
-uint32_t ThisThread() {
-  static constinit std::atomic<uint32_t> threads = 0;
-  if (this_thread == 0) this_thread = ++threads;
-  return this_thread;
-}
 
 Layer& Layer::Start() {
   static std::once_flag once;
@@ -59,11 +51,16 @@ void Layer::GiveUp() {
   }
 }
 
-void Layer::Finish() {
+void Layer::Finish(int exit_status) {
   std::lock_guard lock(mutex);
   watchdog.WithdrawFindings();
   host.watches.LiftAll();
-  if (checking && tracker.Finish() > 0) {
+  if (checking && exit_status == 0) {
+    tracker.ReportLeft();
+  } else if (checking) {
+    reporter.Unchecked("leaks", "a program that exits with an error seldom cleans up");
+  }
+  if (checking && tracker.JudgeRemaining() > 0) {
     reporter.Unchecked("some pairs of commands",
                        "too many were waiting for a user event or a footprint");
   }

@@ -11,6 +11,7 @@
 #include "layer/activity.h"
 #include "layer/host/host_memory.h"
 #include "layer/python.h"
+#include "layer/thread_state.h"
 #include "layer/watchdog.h"
 #include "report/process_reporter.h"
 #include "rules/rules.h"
@@ -20,7 +21,7 @@
 namespace clsan {
 
 // This thread's number, from 1.
-uint32_t ThisThread();
+inline uint32_t ThisThread() { return ThreadState::Get().number; }
 
 // Never destroyed: the program's destructors and the driver's callbacks still arrive during exit.
 struct Layer {
@@ -33,7 +34,7 @@ struct Layer {
   void GiveUp();
 
   // Reports what is left over, at the very end of the process.
-  void Finish();
+  void Finish(int exit_status);
 
   // Releases the lock for talking to the driver, which may take locks that its callbacks hold.
   template <typename Action>

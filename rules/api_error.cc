@@ -112,7 +112,11 @@ constexpr ErrorCode kErrorCodes[] = {
 #undef LIMIT
 
 // Programs find out what a system offers by trying these.
-bool IsProbe(absl::string_view function, int code) {
+bool IsProbe(const FailedCall& failure) {
+  const absl::string_view function = failure.call.function;
+  const int code = failure.code;
+  // A binding that offers kernels as attributes asks the driver about its private names too.
+  if (code == CL_INVALID_KERNEL_NAME) return absl::StartsWith(failure.arguments[1].value, "\"_");
   return absl::StartsWith(function, "clGet") || absl::StartsWith(function, "clCreateSubDevices") ||
          absl::StartsWith(function, "clUnload") || code == CL_DEVICE_NOT_FOUND;
 }
@@ -161,7 +165,7 @@ void Rules::OnFailedCall(const FailedCall& failure) {
   } else if (known) {
     absl::StrAppend(&finding.message, ": ", Blame(failure, *error));
   }
-  if (IsProbe(failure.call.function, failure.code)) {
+  if (IsProbe(failure)) {
     finding.severity = Severity::kNote;
   } else if (IsReleaseOfNull(failure)) {
     finding.severity = Severity::kWarning;

@@ -77,7 +77,9 @@ _Unwind_Reason_Code RecordFrame(_Unwind_Context* context, void* state) {
   if (unwind.depth == 0 && frame != unwind.first_frame) return _URC_NO_REASON;
   const auto* slot = reinterpret_cast<const uintptr_t*>(frame) - 1;
   const uintptr_t address = _Unwind_GetIP(context);
-  if (address == 0 || *slot != address) return _URC_END_OF_STACK;
+  // A signal handler's callers may be on another stack.
+  const bool is_near = frame - unwind.first_frame < uintptr_t{1} << 32;
+  if (address == 0 || !is_near || *slot != address) return _URC_END_OF_STACK;
   unwind.addresses[unwind.depth] = address;
   unwind.slots[unwind.depth] = slot;
   return ++unwind.depth == kMaxStackDepth ? _URC_END_OF_STACK : _URC_NO_REASON;
@@ -90,21 +92,12 @@ class KnownStacks {
  public:
   [[gnu::no_sanitize_address]] StackId Find(const uintptr_t* slot) {
     const uintptr_t key = RootKey(slot);
-    auto& [cached_key, root] = roots_[(key * 0x9e3779b97f4a7c15) >> 56];
-    if (cached_key != key || root == nullptr) {
-      cached_key = key;
-      root = Child(nullptr, key);
+    Path& path = latest_[(key * 0x9e3779b97f4a7c15) >> (64 - kLatestBits)];
+    if (path.key != key) return Search(key, slot, path);
+    for (uint32_t i = 0; i < path.depth; ++i) {
+      if (slot[path.offsets[i]] != path.addresses[i]) return Search(key, slot, path);
     }
-    const Node* node = root;
-    while (node != nullptr && node->next_slot != nullptr) {
-      const uintptr_t address = *node->next_slot;
-      if (address != node->last_address) {
-        node->last_child = Child(node, address);
-        node->last_address = node->last_child == nullptr ? 0 : address;
-      }
-      node = node->last_child;
-    }
-    return node == nullptr ? StackId::kNone : node->stack;
+    return path.stack;
   }
 
   void Add(const Unwind& unwind, StackId stack) {
@@ -122,6 +115,7 @@ class KnownStacks {
 
  private:
   static constexpr size_t kMaxNodes = 1 << 15;
+  static constexpr int kLatestBits = 7;
 
   struct Node {
     const uintptr_t* next_slot = nullptr;  // Null where the stack ends.
@@ -134,12 +128,40 @@ class KnownStacks {
     return reinterpret_cast<uintptr_t>(slot) ^ (*slot << 16);
   }
 
+  // The way to a leaf, laid flat so that its loads need not wait for one another.
+  struct Path {
+    uintptr_t key = 0;
+    StackId stack = StackId::kNone;
+    uint32_t depth = 0;
+    std::array<uint32_t, kMaxStackDepth> offsets;  // In words, from the first slot.
+    std::array<uintptr_t, kMaxStackDepth> addresses;
+  };
+
+  [[gnu::noinline, gnu::no_sanitize_address]] StackId Search(uintptr_t key, const uintptr_t* slot,
+                                                             Path& path) {
+    path.key = path.depth = 0;
+    const Node* node = Child(nullptr, key);
+    while (node != nullptr && node->next_slot != nullptr) {
+      const uintptr_t address = *node->next_slot;
+      path.offsets[path.depth] = node->next_slot - slot;
+      path.addresses[path.depth++] = address;
+      if (address != node->last_address) {
+        node->last_child = Child(node, address);
+        node->last_address = node->last_child == nullptr ? 0 : address;
+      }
+      node = node->last_child;
+    }
+    if (node == nullptr) return StackId::kNone;
+    path.key = key;
+    return path.stack = node->stack;
+  }
+
   const Node* Child(const Node* parent, uintptr_t key) const {
     auto child = children_.find({parent, key});
     return child == children_.end() ? nullptr : child->second;
   }
 
-  std::array<std::pair<uintptr_t, const Node*>, 256> roots_;  // A cache of `children_`.
+  std::array<Path, 1 << kLatestBits> latest_;  // By the first slot and its contents.
   std::deque<Node> nodes_;
   absl::flat_hash_map<std::pair<const Node*, uintptr_t>, Node*> children_;
 };

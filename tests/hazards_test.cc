@@ -97,6 +97,11 @@ bool PointsAtMark(const ReportedFinding& finding, const Program& program) {
   return false;
 }
 
+bool NeedsWatchpoints(const Program& program) {
+  return absl::StartsWith(program.rule, "unsynced-host") || program.rule == "map-access" ||
+         program.rule == "use-after-unmap";
+}
+
 class Buggy : public ::testing::TestWithParam<Program> {};
 class Fixed : public ::testing::TestWithParam<Program> {};
 
@@ -113,6 +118,12 @@ TEST_P(Buggy, IsFlagged) {
     } else {
       EXPECT_TRUE(is_note || absl::c_linear_search(program.side_effects, finding.rule)) << run.err;
     }
+  }
+  const auto lacks_watchpoints = [](const std::string& gap) {
+    return absl::StrContains(gap, "refuses hardware watchpoints");
+  };
+  if (!found && absl::c_any_of(run.unchecked, lacks_watchpoints) && NeedsWatchpoints(program)) {
+    GTEST_SKIP() << "the coverage says that there are no watchpoints";
   }
   EXPECT_TRUE(found) << "expected " << program.severity << " " << program.rule << "\n" << run.err;
   if (program.severity == "error") {

@@ -104,12 +104,11 @@ TEST(BareLayer, NoticesAFreeByItsEffects) {
 }
 
 TEST(WithoutWatchpoints, PagesAndChecksumsRemain) {
-  const Checked large =
-      Check({{Program("restricted"), "no-perf", Program("pending_read"), "early"}});
+  const Checked large = Check({{Program("without_perf"), Program("pending_read"), "early"}});
   EXPECT_THAT(large.Hazards(), ElementsAre("error unsynced-host-read"));
   const Checked small =
-      Check({{Program("restricted"), "no-perf",
-              PathOf("testapps/cases/source_modified_during_async_write"), "buggy"}});
+      Check({{Program("without_perf"), PathOf("testapps/cases/source_modified_during_async_write"),
+              "buggy"}});
   EXPECT_THAT(small.Hazards(), ElementsAre("error unsynced-host-write"));
   EXPECT_THAT(small.unchecked, Contains(HasSubstr("refuses hardware watchpoints")));
 }

@@ -84,7 +84,10 @@ struct History::Lane {
     // A loop repeats one access, which can take its predecessor's place.
     if (Access* newest = index.Newest(); newest != nullptr && newest->region == access.region &&
                                          (newest->IsDone() || Supersedes(access, *newest))) {
-      *newest = access;
+      newest->command = access.command;
+      newest->basis = access.basis;
+      newest->argument = access.argument;
+      newest->mapping = access.mapping;
       return;
     }
     index.Recent(kEverywhere, [&](const Access& earlier) {
@@ -101,6 +104,12 @@ History::~History() = default;
 void History::Add(const Access& access, std::vector<Access>& rivals) {
   const Memory* memory = access.memory.get();
   Queue* queue = access.mapping ? nullptr : access.command->queue.get();
+  // With one lane, and that in order, there is nothing to look for.
+  if (const auto* only = lanes_.size() == 1 ? lanes_.Newest() : nullptr;
+      only != nullptr && queue != nullptr && queue->in_order && (*only)->queue.get() == queue &&
+      !access.unmaps && (*only)->memory.get() == memory) {
+    return (*only)->Add(access);
+  }
   Lane* own = nullptr;
   lanes_.Overlapping(memory->extent, [&](const std::unique_ptr<Lane>& lane) {
     if (lane->memory.get() == memory && lane->queue.get() == queue) own = lane.get();

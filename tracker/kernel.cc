@@ -26,7 +26,8 @@ void Kernel::Set(uint32_t index, Argument::Kind kind, absl::Span<const char> val
       argument.displaced = argument.launched ? ThreadCall{} : argument.set;
     }
     argument.size = size;
-    argument.bytes.assign(value.begin(), value.end());
+    argument.bytes.resize(value.size());
+    std::copy(value.begin(), value.end(), argument.bytes.data());
   }
   if (argument.displaced.thread == by.thread) argument.displaced = {};
   argument.kind = kind;

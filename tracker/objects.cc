@@ -6,7 +6,7 @@ namespace clsan {
 namespace {
 
 // Events come and go with every command, and a short memory of them stays in the cache.
-size_t RememberedDead(ObjectKind kind) { return kind == ObjectKind::kEvent ? 256 : 4096; }
+size_t RememberedDead(ObjectKind kind) { return kind == ObjectKind::kEvent ? 64 : 4096; }
 
 }  // namespace
 
@@ -22,6 +22,7 @@ void Objects::Register(Object& object, ObjectKind kind, const void* handle, cons
     Hold(*parent);
   }
   table.by_handle.insert_or_assign(handle, &object);
+  table.CacheFor(handle) = {handle, &object};
 }
 
 void Objects::Retain(Object& object, StackId stack) {
@@ -51,21 +52,28 @@ void Objects::Bury(Object& object) {
   Table& table = tables_[static_cast<int>(object.kind)];
   const size_t capacity = RememberedDead(object.kind);
   if (table.dead.size() < capacity) table.dead.emplace_back();
-  Ref<Object>& slot = table.dead[table.deaths++ % capacity];
-  if (slot) Forget(table, *slot);
-  slot = &object;
+  auto& [oldest_handle, oldest] = table.dead[table.deaths++ & (capacity - 1)];
+  if (oldest) Forget(table, oldest_handle, oldest.get());
+  oldest_handle = object.handle;
+  oldest = &object;
   if (object.parent) Unhold(*object.parent);
 }
 
-void Objects::Forget(Table& table, const Object& object) {
-  const auto entry = table.by_handle.find(object.handle);
-  if (entry != table.by_handle.end() && entry->second.get() == &object)
-    table.by_handle.erase(entry);
+Object* Objects::Search(const Table& table, const void* handle) {
+  const auto found = table.by_handle.find(handle);
+  return found == table.by_handle.end() ? nullptr : found->second.get();
+}
+
+void Objects::Forget(Table& table, const void* handle, const Object* object) {
+  const auto entry = table.by_handle.find(handle);
+  if (entry == table.by_handle.end() || entry->second.get() != object) return;
+  table.CacheFor(handle) = {};
+  table.by_handle.erase(entry);
 }
 
 void Objects::ForgetDead() {
   for (Table& table : tables_) {
-    for (const Ref<Object>& object : table.dead) Forget(table, *object);
+    for (const auto& [handle, object] : table.dead) Forget(table, handle, object.get());
     table.dead.clear();
     table.deaths = 0;
   }

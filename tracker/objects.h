@@ -30,9 +30,13 @@ class Objects {
 
   // The live or remembered object with this handle, or null.
   Object* Find(ObjectKind kind, const void* handle) const {
-    const auto& by_handle = tables_[static_cast<int>(kind)].by_handle;
-    const auto found = by_handle.find(handle);
-    return found == by_handle.end() ? nullptr : found->second.get();
+    const Table& table = tables_[static_cast<int>(kind)];
+    auto& [cached_handle, cached] = table.CacheFor(handle);
+    if (cached_handle != handle) {
+      cached_handle = handle;
+      cached = Search(table, handle);
+    }
+    return cached;
   }
 
   Object* FindAlive(ObjectKind kind, const void* handle) const {
@@ -45,7 +49,7 @@ class Objects {
   const Object* FindDead(ObjectKind kind, Predicate matches) const {
     const Table& table = tables_[static_cast<int>(kind)];
     for (size_t age = 1; age <= table.dead.size(); ++age) {
-      const Object& object = *table.dead[(table.deaths - age) % table.dead.size()];
+      const Object& object = *table.dead[(table.deaths - age) % table.dead.size()].second;
       if (matches(object)) return &object;
     }
     return nullptr;
@@ -84,8 +88,13 @@ class Objects {
   };
 
   struct Table {
+    std::pair<const void*, Object*>& CacheFor(const void* handle) const {
+      return cache[(HandleHash()(handle) >> 29) % 8];
+    }
+
     absl::flat_hash_map<const void*, Ref<Object>, HandleHash> by_handle;
-    std::vector<Ref<Object>> dead;  // A ring.
+    std::vector<std::pair<const void*, Ref<Object>>> dead;  // A ring, with their handles.
+    mutable std::array<std::pair<const void*, Object*>, 8> cache;
     size_t deaths = 0;
     uint64_t created = 0;
     uint64_t disowned = 0;
@@ -94,7 +103,8 @@ class Objects {
   void Register(Object& object, ObjectKind kind, const void* handle, const CallSite& created,
                 Object* parent);
   void Bury(Object& object);
-  static void Forget(Table& table, const Object& object);
+  static Object* Search(const Table& table, const void* handle);
+  static void Forget(Table& table, const void* handle, const Object* object);
 
   Observer& observer_;
   std::function<void(Object&)> on_death_;

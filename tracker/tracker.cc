@@ -264,14 +264,17 @@ void Tracker::OnDeath(Object& object) {
   }
 }
 
-uint64_t Tracker::Finish() {
+uint64_t Tracker::JudgeRemaining() {
   judge_.StopAwaitingFootprints();
+  return judge_.dropped();
+}
+
+void Tracker::ReportLeft() {
   mapped_.Overlapping(kEverywhere, [&](const Mapping* mapping) {
     if (!objects_.IsDisowned(*mapping->memory)) observer_.OnMappingLeft(*mapping);
     return Visit::kKeep;
   });
   objects_.ReportLeft();
-  return judge_.dropped();
 }
 
 }  // namespace clsan

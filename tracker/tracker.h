@@ -118,8 +118,13 @@ class Tracker {
     return sync_attempt_.after_command >= command.number ? &sync_attempt_ : nullptr;
   }
 
-  // Reports what is left over. Returns the number of conflicts that went unjudged.
-  uint64_t Finish();
+  // --- At exit
+
+  // Reports the objects and mappings that are left.
+  void ReportLeft();
+
+  // Judges the conflicts that still await a footprint. Returns how many were ever dropped unjudged.
+  uint64_t JudgeRemaining();
 
  private:
   void Record(const Access& access);

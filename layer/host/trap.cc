@@ -155,6 +155,8 @@ const char* Trap::Arm(const Plan& plan) {
   if (slot_ < 0) return "too many regions are watched at once";
   TrapSlot& slot = trap_table.slots[slot_];
   slot.plan = plan;
+  slot.thread = pthread_self();
+  slot.thread_state = &ThreadState::Get();
   slot.retries = 0;
   ChoosePages(slot);
   slot.state = TrapSlot::kArmed;

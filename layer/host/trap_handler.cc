@@ -31,7 +31,8 @@ void Unwind(uintptr_t top, Hit& hit) {
 
 void Spring(TrapSlot& slot, Hit hit, uintptr_t stack_pointer) {
   const bool inside_opencl = std::any_of(hit.stack().begin(), hit.stack().end(), IsOwnCode);
-  if (slot.plan.shared && inside_opencl) return;
+  if (slot.plan.shared && (slot.thread != pthread_self() || slot.thread_state->open_calls > 0))
+    return;
   TrapSlot::State armed = TrapSlot::kArmed;
   if (!slot.state.compare_exchange_strong(armed, TrapSlot::kBeingHit)) return;
   ReleasePages(slot);
@@ -75,6 +76,15 @@ bool HandleFault(uint64_t address, const ucontext_t& context) {
   });
 }
 
+// By the byte, since a delivery may be half done.
+bool HasThirdValue(const WatchedWord& watched, uint64_t value) {
+  for (uint64_t byte = 0xff; byte != 0; byte <<= 8) {
+    if (((value ^ watched.value) & byte) != 0 && ((value ^ watched.delivered_value) & byte) != 0)
+      return true;
+  }
+  return false;
+}
+
 void HandleWatchpoint(const WatchedWord& watched, uint64_t address, const ucontext_t& context) {
   const int index = watched.slot;
   if (index < 0 || watched.word.begin != address) return;
@@ -82,8 +92,7 @@ void HandleWatchpoint(const WatchedWord& watched, uint64_t address, const uconte
   if (slot.state != TrapSlot::kArmed) return;
   const greg_t* registers = context.uc_mcontext.gregs;
   const uint64_t value = ValueOf(watched.word);
-  const bool changed =
-      !slot.plan.shared && value != watched.value && value != watched.delivered_value;
+  const bool changed = !slot.plan.shared && HasThirdValue(watched, value);
   const bool write = !slot.plan.reads_too || changed;
 
   // strlen and its kin load whole vectors, past the ends of what they were given.

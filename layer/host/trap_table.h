@@ -2,6 +2,7 @@
 #ifndef CLSAN_LAYER_HOST_TRAP_TABLE_H_
 #define CLSAN_LAYER_HOST_TRAP_TABLE_H_
 
+#include <pthread.h>
 #include <semaphore.h>
 #include <ucontext.h>
 
@@ -11,6 +12,7 @@
 
 #include "layer/host/trap.h"
 #include "layer/host/watchpoint.h"
+#include "layer/thread_state.h"
 
 namespace clsan::host {
 
@@ -20,6 +22,8 @@ struct TrapSlot {
 
   std::atomic<State> state = kFree;
   Trap::Plan plan;
+  pthread_t thread = {};  // The one that armed it.
+  const ThreadState* thread_state = nullptr;
   Range pages;
   int protection = 0;  // Theirs before they were protected.
   Hit hit;

@@ -17,6 +17,10 @@ namespace {
 // The driver may move memory that it shares with the program whenever it likes. Program code that
 // the driver calls back runs under a frame of clsan's, which ends the search.
 bool IsByDriver(const Hit& hit) {
+  // Kernels that a CPU driver has compiled belong to no library, and cannot be unwound.
+  if (Dl_info library;
+      hit.depth == 1 && dladdr(reinterpret_cast<const void*>(hit.frames[0]), &library) == 0)
+    return true;
   for (const uintptr_t frame : hit.stack()) {
     if (IsOwnCode(frame)) return false;
     if (IsDriverCode(frame)) return true;

@@ -26,12 +26,13 @@ SCENARIO(released_event_in_a_wait_list, "error use-after-release") {
 }
 
 SCENARIO(queried_handle_released_without_retain, "error use-after-release") {
-  cl_program program;
-  CHECK(clGetKernelInfo(kernel("twice"), CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
-  if (fixed) CHECK(clRetainProgram(program));
+  cl_mem parent = make_ramp(CL_MEM_READ_WRITE, N), queried;
+  CHECK(clGetMemObjectInfo(part(parent, 0, HALF), CL_MEM_ASSOCIATED_MEMOBJECT, sizeof queried,
+                           &queried, NULL));
+  if (fixed) CHECK(clRetainMemObject(queried));
+  CHECK(clReleaseMemObject(queried));
   // flagged
-  status = clReleaseProgram(program);
-  VERIFY(status == CL_SUCCESS);
+  CHECK(clReleaseMemObject(parent));
   if (!fixed) _exit(EXIT_SUCCESS);
 }
 

@@ -58,7 +58,7 @@ try() {
 try_clblast() { try "clblast_$1" '[0-9]+ test\(s\) [a-z]+' "clblast_test_$1" -q; }
 try_piglit() { try "piglit_$1" 'PIGLIT: .*' "${@:2}"; }
 try_pytest() {
-  cp -n "$examples"/test_*.py .
+  cp -rn "$examples"/* .
   try "pyopencl_$1" '[0-9]+ (passed|failed|skipped|errors?)' /usr/bin/python3 -m pytest -q -p no:cacheprovider "${@:2}"
 }
 

@@ -1,6 +1,4 @@
-// Runs a command as a container or a locked-down host would: `restricted MODE COMMAND...`.
-//   no-perf  perf_event_open fails      nobody  the user is not root
-#include <grp.h>
+// Runs a command with perf_event_open refused, as in many containers.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -11,7 +9,6 @@
 #include <cstddef>
 #include <cstdio>
 #include <iterator>
-#include <string_view>
 
 namespace {
 
@@ -27,17 +24,10 @@ bool RefusePerf() {
          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
-bool LeaveRoot() {
-  constexpr uid_t kNobody = 65534;
-  return geteuid() != 0 ||
-         (setgroups(0, nullptr) == 0 && setgid(kNobody) == 0 && setuid(kNobody) == 0);
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc > 2 && (std::string_view(argv[1]) == "no-perf" ? RefusePerf() : LeaveRoot()))
-    execvp(argv[2], argv + 2);
-  std::perror("restricted");
+  if (argc > 1 && RefusePerf()) execvp(argv[1], argv + 1);
+  std::perror("without_perf");
   return 127;
 }
