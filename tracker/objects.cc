@@ -6,7 +6,7 @@ namespace clsan {
 namespace {
 
 // Events come and go with every command, and a short memory of them stays in the cache.
-size_t RememberedDead(ObjectKind kind) { return kind == ObjectKind::kEvent ? 64 : 4096; }
+size_t RememberedDead(ObjectKind kind) { return kind == ObjectKind::kEvent ? 256 : 4096; }
 
 }  // namespace
 
