@@ -68,7 +68,8 @@ void DiskCache::Put(absl::string_view key, absl::string_view value) {
   if (close(file) != 0 || !written || rename(temporary.c_str(), path.c_str()) != 0) {
     unlink(temporary.c_str());
   }
-  if ((unaccounted_ += entry.size()) > max_bytes_ / 16) {
+  unaccounted_ += entry.size();
+  if (unaccounted_ > max_bytes_ / 16) {
     unaccounted_ = 0;
     Trim();
   }

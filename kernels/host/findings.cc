@@ -1,9 +1,8 @@
 #include "kernels/host/findings.h"
 
 #include <algorithm>
-#include <array>
-#include <map>
-#include <optional>
+#include <functional>
+#include <iterator>
 #include <set>
 #include <string>
 #include <tuple>
@@ -11,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "kernels/host/names.h"
 #include "kernels/twin/variant.h"
 
 namespace clsan::kernels {
@@ -32,14 +32,10 @@ Site SiteOf(const Hook& hook, std::string detail, std::string intro = "") {
           .detail = std::move(detail)};
 }
 
-class Describer {
+class Describer : private Names {
  public:
   Describer(const Plan& plan, const Launch& launch, const Header& header)
-      : plan_(plan), launch_(launch), geometry_(launch.geometry), tags_(CellTags(plan)) {
-    for (int i = 0; i < 3 && launch.geometry.GroupSize() == 0; ++i) {
-      geometry_.local[i] = std::max(1U, header.local_size[i]);
-    }
-  }
+      : Names(plan, launch, header), tags_(CellTags(plan)) {}
 
   // A kernel that runs wild can overwrite its records.
   bool IsSound(const Record& record) const {
@@ -93,72 +89,6 @@ class Describer {
       default:
         return Conflict(hook, record);
     }
-  }
-
-  std::string Tuple(const std::array<size_t, 3>& values) const {
-    if (geometry_.dimensions == 1) return StrCat(values[0]);
-    return StrCat("(", absl::StrJoin(values.begin(), values.begin() + geometry_.dimensions, ", "),
-                  ")");
-  }
-
-  uint32_t GroupOf(uint32_t item) const { return item / geometry_.GroupSize(); }
-
-  // "work-item 35 (local 3 in group 1)"
-  std::string Item(uint32_t item, bool from_cell = false) const {
-    std::array<size_t, 3> global, local, group;
-    uint64_t lanes = item % geometry_.GroupSize();
-    uint64_t groups = GroupOf(item);
-    const uint64_t lane = lanes;
-    for (int i = 0; i < 3; ++i) {
-      group[i] = groups % geometry_.Groups(i);
-      groups /= geometry_.Groups(i);
-      const size_t start = group[i] * geometry_.local[i];
-      const size_t size = std::min(geometry_.local[i], geometry_.global[i] - start);
-      local[i] = lanes % size;
-      lanes /= size;
-      global[i] = geometry_.offset[i] + start + local[i];
-    }
-    if (from_cell && geometry_.Items() > kItemMask) return "another work-item";
-    if (from_cell && plan_.orders_by_sub_group) {
-      return StrCat("sub-group ", lane, " of group ", Tuple(group));
-    }
-    return StrCat("work-item ", Tuple(global), " (local ", Tuple(local), " in group ", Tuple(group),
-                  ")");
-  }
-
-  // "argument 1 (out)", "local array 'tile'"
-  std::string Name(uint32_t index) const {
-    const Object& object = plan_.objects[index];
-    if (object.parameter >= 0) return StrCat("argument ", object.parameter, " (", object.name, ")");
-    return StrCat(Qualifier(object.space) + 2,
-                  object.size > object.element_size ? " array '" : " variable '", object.name, "'");
-  }
-
-  const Storage* StorageOf(uint32_t index) const {
-    const int parameter = plan_.objects[index].parameter;
-    const Storage* storage = parameter >= 0 ? &launch_.arguments[parameter].storage : nullptr;
-    return storage != nullptr && storage->root != nullptr ? storage : nullptr;
-  }
-
-  // "argument 1 (out) is buffer #2 (created at main.c:20), of 256 bytes"
-  std::vector<std::string> StorageNote(uint32_t index) const {
-    const Storage* storage = StorageOf(index);
-    if (storage == nullptr) return {};
-    return {StrCat(Name(index), " is ", storage->kind, " #", storage->number, " (created at ",
-                   At(storage->created), "), of ", storage->size, " bytes")};
-  }
-
-  int64_t IndexOf(const Record& record) const {
-    const Storage* storage = StorageOf(record.object);
-    const auto at = static_cast<int64_t>(record.at - (storage != nullptr ? storage->before : 0));
-    const auto step = static_cast<int64_t>(plan_.objects[record.object].element_size);
-    return at / step - (at % step < 0 ? 1 : 0);
-  }
-
-  std::string Element(const Record& record) const {
-    const Object& object = plan_.objects[record.object];
-    if (object.parameter < 0 && object.size == object.element_size) return object.name;
-    return StrCat(object.name, "[", IndexOf(record), "]");
   }
 
   Site Access(const Hook& hook, const Record& record) const {
@@ -233,6 +163,9 @@ class Describer {
     } else {
       finding.fix = "initialise it before reading it";
     }
+    if (finding.severity != Severity::kError)
+      finding.notes.emplace_back(
+          "this is harmless if the value is never used, which clsan does not follow");
     return finding;
   }
 
@@ -385,9 +318,6 @@ class Describer {
     }
   }
 
-  const Plan& plan_;
-  const Launch& launch_;
-  Geometry geometry_;  // With the group size that the launch really had.
   const std::vector<uint32_t> tags_;
 };
 

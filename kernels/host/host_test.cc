@@ -103,7 +103,7 @@ class RandomKernel {
 };
 
 TEST(Proof, ClaimsOnlyWhatIsTrue) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): must be repeatable.
   int proven = 0;
   int owned = 0;
   for (int round = 0; round < 80; ++round) {
@@ -149,7 +149,9 @@ TEST(Setup, ShadowIsAtMostTwiceTheBytesWritten) {
     const Plan plan = PlanOf(
         StrCat("kernel void k(global int *a, int n) { int i = get_global_id(0);", body, "}"));
     const auto setup = ChooseSetup(plan, {}, launch, Prove(plan, launch), Effort::kFull, false);
-    return (setup.workspace_size - Layout(plan, setup.variant).cells) / (2 * kElements) / 2.0;
+    const uint64_t halves =
+        (setup.workspace_size - Layout(plan, setup.variant).cells) / (2 * kElements);
+    return halves / 2.0;
   };
   EXPECT_EQ(shadow("a[a[i]] = 1;"), 2);
   EXPECT_EQ(shadow("((global char *)a)[a[i]] = 1;"), 2);

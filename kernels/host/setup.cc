@@ -66,7 +66,7 @@ class Chooser {
                 .proven = proof.proven,
                 .cpu = device.cpu,
                 .serial = device.serial,
-                .atomic_cells = !device.cpu && device.long_atomics};
+                .atomic_cells = !device.serial && device.long_atomics};
     setup_.first_cell.resize(plan.objects.size());
     for (size_t i = 0; i < plan.hooks.size() && repeat; ++i) {
       if (plan.hooks[i].repeatable) variant_.proven[i] = true;

@@ -91,7 +91,7 @@ struct Hook {
   bool exact = true;               // Or else only some of those bytes are accessed.
   bool is_volatile = false;
   bool aggregate = false;  // A whole struct, of which parts may rightly have no value.
-  bool staged = false;     // A read that only goes to local memory, perhaps never to be used.
+  bool staged = false;     // A read whose value is only put aside, perhaps never to be used.
   bool own = false;        // A read that is spelled like a write in the same function.
   bool peeks = false;      // A plain read that prepares an atomic operation on the same object.
 

@@ -9,7 +9,6 @@ namespace clsan::kernels {
 namespace {
 
 using llvm::dyn_cast;
-using llvm::isa;
 
 // How to write a built-in type ahead of the program's own declarations. Empty for other types.
 std::string TypeName(const clang::ASTContext& context, clang::QualType type) {
@@ -212,11 +211,25 @@ class AccessHooker {
     hook.exact = hook.size == distinct.size() * element;
   }
 
+  // Whether a load only moves its value to scratch memory or a variable. Correct kernels do that
+  // with the spare elements of a tile, and let idle items compute on their private variables.
+  bool IsStaged(const Hook& hook, const clang::Expr* load) const {
+    const clang::Stmt* user =
+        bench_.parents.getParentIgnoreParenCasts(const_cast<clang::Expr*>(load));
+    const auto* binary = llvm::dyn_cast_or_null<clang::BinaryOperator>(user);
+    while (hook.space == Space::kPrivate && binary != nullptr && !binary->isAssignmentOp()) {
+      user = bench_.parents.getParentIgnoreParenCasts(const_cast<clang::BinaryOperator*>(binary));
+      binary = llvm::dyn_cast_or_null<clang::BinaryOperator>(user);
+    }
+    const bool assigns = binary != nullptr && binary->getOpcode() == clang::BO_Assign;
+    if (!assigns && !llvm::isa_and_nonnull<clang::DeclStmt>(user)) return false;
+    const Space target = assigns ? SpaceOf(binary->getLHS()->getType()) : Space::kPrivate;
+    const bool from_buffer = hook.space == Space::kGlobal || hook.space == Space::kConstant;
+    return from_buffer ? target == Space::kLocal : target != Space::kGlobal;
+  }
+
   void ClassifyRead(Hook& hook, const clang::Expr* load, const Access& read) {
-    const auto* assignment = llvm::dyn_cast_or_null<clang::BinaryOperator>(
-        bench_.parents.getParentIgnoreParenCasts(const_cast<clang::Expr*>(load)));
-    hook.staged = assignment != nullptr && assignment->getOpcode() == clang::BO_Assign &&
-                  SpaceOf(assignment->getLHS()->getType()) == Space::kLocal;
+    hook.staged = IsStaged(hook, load);
     if (hook.space == Space::kPrivate || hook.space == Space::kConstant) return;
     for (const auto& [key, other] : bench_.instance.accesses) {
       if (!Writes(other.action) || other.address.targets != read.address.targets) continue;

@@ -15,6 +15,19 @@ constexpr int64_t kMaxSteps = 3'000'000;
 // Beyond this many instances, calls that differ only in formulas share one.
 constexpr size_t kMaxPreciseInstances = 200;
 
+Value Geometry(Symbol symbol, const Value& dimension) {
+  Value value = {.taint = dimension.taint};
+  if (symbol == kLocalId || symbol == kGlobalId) value.taint |= kVarying;
+  if (symbol == kGroupId || symbol == kGlobalId) value.taint |= kWhichGroup;
+  if (symbol != kGlobalId && symbol != kGlobalSize && symbol != kGlobalOffset) {
+    value.taint |= kGroups;
+  }
+  if (const auto constant = AsConstant(dimension.formula); constant && *constant < 3) {
+    value.formula = Variable(symbol + static_cast<int>(*constant));
+  }
+  return value;
+}
+
 }  // namespace
 
 Flow FollowValues(const clang::FunctionDecl& kernel) { return Interpreter(kernel).Run(); }
@@ -136,6 +149,102 @@ const Instance* Interpreter::Call(const clang::FunctionDecl& function,
   frame_ = std::move(caller);
   active_.erase(&function);
   return &instance;
+}
+
+Value Interpreter::EvaluateCall(const clang::CallExpr* call) {
+  std::vector<Value> arguments;
+  for (const clang::Expr* argument : call->arguments()) arguments.push_back(Evaluate(argument));
+  if (const auto builtin = BuiltinOf(call)) return EvaluateBuiltin(call, *builtin, arguments);
+
+  const clang::FunctionDecl* callee = call->getDirectCallee();
+  if (callee == nullptr || !callee->hasBody(callee)) {
+    flow_.failure = "it calls a function whose source is not in the program";
+  }
+  if (!flow_.failure.empty()) return {};
+  const Instance* instance = Call(*callee, std::move(arguments));
+  frame_.instance->calls[call] = instance;
+  return instance->result;
+}
+
+Value Interpreter::EvaluateBuiltin(const clang::CallExpr* call, const Builtin& builtin,
+                                   const std::vector<Value>& arguments) {
+  Value result;
+  for (const Value& argument : arguments) result.taint |= argument.taint;
+  frame_.instance->builtins[call] = result.taint | Control();
+  const size_t last = arguments.size() - 1;
+  const Value inputs = result;
+  const auto access = [&](size_t index, Action action, const Value& pointer) {
+    const Place place = {.value = pointer};
+    Record(call, call->getArg(index), action, place);
+    if (Reads(action)) result.taint |= Load(place, context_.IntTy).taint;
+    if (Writes(action)) Store(place, inputs);
+  };
+  const auto element = [&] {
+    const uint64_t size = SizeOf(context_, call->getArg(last)->getType()->getPointeeType());
+    return Advance(arguments[last], arguments[last - 1], size * builtin.stride);
+  };
+  const auto with_all_arguments = [&](size_t index) {
+    return Value{.taint = inputs.taint, .targets = arguments[index].targets};
+  };
+
+  switch (builtin.kind) {
+    case Builtin::kGeometry:
+      return Geometry(builtin.symbol, arguments[0]);
+    case Builtin::kCast:
+      return arguments[0];
+    case Builtin::kAtomic:
+      access(0, builtin.action, arguments[0]);
+      if (arguments.size() > 1 && call->getArg(1)->getType()->isPointerType()) {
+        access(1, Action::kUpdate, arguments[1]);
+        Store({.value = arguments[1]}, {.taint = kData | kVarying});
+      }
+      return Unknown();
+    case Builtin::kVectorLoad:
+    case Builtin::kVectorStore:
+      access(last, builtin.kind == Builtin::kVectorLoad ? Action::kRead : Action::kWrite,
+             element());
+      break;
+    case Builtin::kSecondResult:
+      access(last, Action::kWrite, arguments[last]);
+      break;
+    case Builtin::kCopy:
+      access(0, Action::kWrite, with_all_arguments(0));
+      access(1, Action::kRead, with_all_arguments(1));
+      break;
+    case Builtin::kImageRead:
+      access(0, Action::kRead, with_all_arguments(0));
+      break;
+    case Builtin::kImageWrite:
+      access(0, Action::kWrite, {arguments[0].taint | arguments[1].taint, arguments[0].targets});
+      break;
+    case Builtin::kImageQuery:
+      for (const int target : arguments[0].targets) {
+        result.taint |= target >= 0 ? ParameterTaint(flow_.objects[target].parameter) : kData;
+      }
+      break;
+    case Builtin::kCollective:
+    case Builtin::kPerItem:
+      result.taint |= kVarying | kGroups | kWhichGroup;
+      [[fallthrough]];
+    case Builtin::kOther:
+      for (size_t i = 0; i < arguments.size(); ++i) {
+        const clang::QualType type = call->getArg(i)->getType();
+        if (!type->isPointerType() && !type->isImageType()) continue;
+        const bool is_const = type->isPointerType() && type->getPointeeType().isConstQualified();
+        access(i, is_const ? Action::kRead : Action::kUpdate, with_all_arguments(i));
+        Escape(arguments[i]);
+        result = Unknown();
+      }
+      if (const std::string name = call->getDirectCallee()->getNameAsString();
+          name == "mul24" || name == "mad24") {
+        result.formula = Product(arguments[0].formula, arguments[1].formula);
+        if (name == "mad24") result.formula = Sum(result.formula, arguments[2].formula);
+      }
+      break;
+    default:
+      break;
+  }
+  return result;
 }
 
 Taint Interpreter::Control() const {

@@ -274,7 +274,7 @@ FlattenReply Flatten(const FlattenRequest& request) {
     for (const auto& [name, text] : unit.headers) files[kHeaderDirectory + name] = text;
     arguments.insert(arguments.begin(), absl::StrCat("-I", kHeaderDirectory));
     // If the directory has gone, any include that needs it fails by itself.
-    static_cast<void>(llvm::sys::fs::set_current_path(unit.directory));
+    [[maybe_unused]] const std::error_code gone = llvm::sys::fs::set_current_path(unit.directory);
 
     Preprocessed result;
     Diagnostics diagnostics;

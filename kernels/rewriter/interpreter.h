@@ -1,4 +1,4 @@
-// The abstract interpreter behind FollowValues(). flow.cc has its functions and statements,
+// The abstract interpreter behind FollowValues(). flow.cc has its calls and statements,
 // flow_loops.cc its loops and switches, and flow_expressions.cc its expressions.
 #ifndef CLSAN_KERNELS_REWRITER_INTERPRETER_H_
 #define CLSAN_KERNELS_REWRITER_INTERPRETER_H_
@@ -66,6 +66,9 @@ class Interpreter {
   void FindObjects(const clang::FunctionDecl& function);
   Value AddressOf(const clang::VarDecl& variable);
   const Instance* Call(const clang::FunctionDecl& function, std::vector<Value> arguments);
+  Value EvaluateCall(const clang::CallExpr* call);
+  Value EvaluateBuiltin(const clang::CallExpr* call, const Builtin& builtin,
+                        const std::vector<Value>& arguments);
   Taint Control() const;
   void Define(const clang::VarDecl& variable, const Value& value);
   void Execute(const clang::Stmt* stmt);
@@ -86,9 +89,6 @@ class Interpreter {
   Value EvaluateCast(const clang::CastExpr* cast);
   Value EvaluateUnary(const clang::UnaryOperator* unary);
   Value EvaluateBinary(const clang::BinaryOperator* binary);
-  Value EvaluateCall(const clang::CallExpr* call);
-  Value EvaluateBuiltin(const clang::CallExpr* call, const Builtin& builtin,
-                        const std::vector<Value>& arguments);
   Value EvaluateChildren(const clang::Stmt* stmt);
   Value Arithmetic(clang::BinaryOperatorKind op, const Value& left, clang::QualType left_type,
                    const Value& right, clang::QualType right_type);

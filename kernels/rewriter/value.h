@@ -23,7 +23,7 @@ inline constexpr Taint kVarying = 1;  // Differs between the items of a work-gro
 inline constexpr Taint kData = 2;     // The contents of memory, or anything else unpredictable.
 inline constexpr Taint kGroups = 4;   // How the range is divided into groups.
 inline constexpr Taint kWhichGroup = 8;
-inline constexpr Taint ParameterTaint(int index) { return Taint{16} << std::min(index, 59); }
+constexpr Taint ParameterTaint(int index) { return Taint{16} << std::min(index, 59); }
 
 // Targets of pointers, besides the indices of objects.
 inline constexpr int kAnywhere = -1;   // Any object whose address has left the analysis, or none.
@@ -39,6 +39,8 @@ struct Value {
   bool operator==(const Value& other) const { return Tie() == other.Tie(); }
   bool operator<(const Value& other) const { return Tie() < other.Tie(); }
 };
+
+inline Value Unknown() { return {.taint = kData | kVarying, .targets = {kAnywhere}}; }
 
 // One value or the other, as decided by something with the taint `choice`.
 Value Join(const Value& a, const Value& b, Taint choice = 0);

@@ -25,6 +25,12 @@ SCENARIO(tile_partly_loaded, "error kernel-uninit") {
       "barrier(CLK_LOCAL_MEM_FENCE); b[gid] = l[31 - lid] + 1; }");
 }
 
+SCENARIO(spare_element_put_aside, "warning kernel-uninit") {
+  run(KERNEL
+      "if (FIXED || gid < 1000) l[lid] = a[gid]; barrier(CLK_LOCAL_MEM_FENCE);\n"
+      "int mirrored = l[31 - lid]; if (gid < 992) b[gid] = mirrored; }");
+}
+
 SCENARIO(set_in_parts_or_by_builtin, "none") {
   run("typedef struct { char tag; int value; } Padded;\n" KERNEL
       "float2 v; v.x = 1; sincos(1.0f, (private float *)&v + 1);\n"
