@@ -94,8 +94,8 @@ class Call {
 
   void Run();
   void UseHandles();
-  void ReportStale(const Object& object);
-  void ReportFailure();
+  [[gnu::cold]] void ReportStale(const Object& object);
+  [[gnu::cold]] void ReportFailure();
   std::string Print(int index) const;
 
   template <typename Action>

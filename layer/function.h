@@ -137,7 +137,7 @@ struct Signature<Result (*)(Parameters...)> {
                       .result = TypeOf<Result>(),
                       .is_shown = !std::string_view(name).starts_with("clGet"),
                       .invoke = Invoke};
-    for (int8_t i = 0; i < function.arity; ++i) {
+    for (int i = 0; i < function.arity; ++i) {
       const Type type = function.types[i];
       if (IsHandle(type)) function.handles |= 1U << i;
       if (type == Type::kEventList) function.wait_list = i;

@@ -1,7 +1,7 @@
 #include "layer/threads.h"
 
 #include <CL/cl_icd.h>
-#include <dlfcn.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -20,6 +20,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
 
 namespace clsan {
 namespace {
@@ -32,10 +33,28 @@ void* RunOwnThread(void* work) {
   return nullptr;
 }
 
-Dl_info LibraryAt(const void* address) {
-  Dl_info library = {};
-  dladdr(address, &library);
-  return library;
+struct Library {
+  const void* id = nullptr;  // Null if the address is in none.
+  const char* path = "";
+};
+
+// Not dladdr, whose lock a thread that calls OpenCL from a library's destructor already holds.
+Library LibraryAt(const void* address) {
+  std::pair<uintptr_t, Library> search = {reinterpret_cast<uintptr_t>(address), {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, size_t, void* state) {
+        auto& [wanted, found] = *static_cast<decltype(search)*>(state);
+        for (const auto& segment : absl::MakeSpan(module->dlpi_phdr, module->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD ||
+              wanted - module->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
+            continue;
+          found = {module->dlpi_phdr, module->dlpi_name};
+          return 1;
+        }
+        return 0;
+      },
+      &search);
+  return search.second;
 }
 
 // glibc keeps a thread's start routine in its descriptor, near the robust futex list, whose address
@@ -70,13 +89,16 @@ const void* StartRoutineOf(pid_t thread) {
   return index < Descriptor().size() ? ReadDescriptor(thread)[index] : nullptr;
 }
 
-bool IsDriverLibrary(const Dl_info& library) {
-  if (library.dli_fbase == nullptr) return false;
-  // PoCL and NVIDIA start their threads in companion libraries.
-  return std::find(driver_libraries.begin(), driver_libraries.end(), library.dli_fbase) !=
-             driver_libraries.end() ||
-         absl::StrContains(library.dli_fname, "libpocl") ||
-         absl::StrContains(library.dli_fname, "libcuda.so");
+bool IsDriverLibrary(const Library& library) {
+  // Some drivers start their threads in companion libraries, and the shim hides a driver's table.
+  constexpr const char* kKnown[] = {"/libpocl",     "/libcuda.so",     "/libnvidia-",
+                                    "/libamdocl",   "/libhsa-runtime", "/libigdrcl",
+                                    "/libintelocl", "/libRusticl"};
+  return library.id != nullptr && (std::find(driver_libraries.begin(), driver_libraries.end(),
+                                             library.id) != driver_libraries.end() ||
+                                   std::ranges::any_of(kKnown, [&](const char* name) {
+                                     return absl::StrContains(library.path, name);
+                                   }));
 }
 
 std::string TaskFile(pid_t thread, const char* name) {
@@ -101,12 +123,18 @@ bool StartOwnThread(std::function<void()> work) {
   return true;
 }
 
+// Either may be missing: the table can be on the heap, and the shim puts clsan's functions in it.
 void NoteDriverOf(const void* handle) {
   const cl_icd_dispatch* table = *static_cast<const cl_icd_dispatch* const*>(handle);
-  const void* library = LibraryAt(reinterpret_cast<const void*>(table->clGetDeviceInfo)).dli_fbase;
-  for (std::atomic<const void*>& slot : driver_libraries) {
-    const void* known = nullptr;
-    if (slot.compare_exchange_strong(known, library) || known == library) return;
+  const void* own_library = LibraryAt(&driver_libraries).id;
+  for (const void* address :
+       {static_cast<const void*>(table), reinterpret_cast<const void*>(table->clGetDeviceInfo)}) {
+    const void* library = LibraryAt(address).id;
+    if (library == nullptr || library == own_library) continue;
+    for (std::atomic<const void*>& slot : driver_libraries) {
+      const void* known = nullptr;
+      if (slot.compare_exchange_strong(known, library) || known == library) break;
+    }
   }
 }
 

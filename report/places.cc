@@ -15,6 +15,10 @@ namespace {
 // More than one, because programs often make all their calls through one wrapper.
 constexpr size_t kPlacesCompared = 3;
 
+constexpr Rule kKernelCodeRules[] = {Rule::kKernelRace, Rule::kBarrierFence,
+                                     Rule::kBarrierDivergence, Rule::kKernelUninit,
+                                     Rule::kAsyncCopy};
+
 std::string Position(const Frame& frame, absl::string_view file) {
   if (frame.line > 0) return absl::StrCat(file, ":", frame.line);
   if (frame.module.empty()) return file.empty() ? "an unknown place" : std::string(file);
@@ -112,9 +116,12 @@ std::vector<StackId> StacksIn(Finding finding) {
 }
 
 std::string PlacesKey(const Finding& finding, std::string (*name)(const Frame&)) {
+  const bool in_kernel = std::ranges::count(kKernelCodeRules, finding.rule) > 0;
   std::vector<std::string> sites;
+  if (in_kernel) sites.push_back(finding.kernel);
   for (const Site& site : finding.sites) {
-    if (site.frames.empty()) continue;
+    // A fault in a kernel's own code is the same from wherever the kernel is launched.
+    if (site.frames.empty() || (in_kernel && !site.frames[0].module.empty())) continue;
     std::vector<Frame> frames = WithoutSystem(site.frames);
     frames.resize(std::min(frames.size(), kPlacesCompared));
     std::string& key = sites.emplace_back(name(ShownFrame(site)));

@@ -22,15 +22,22 @@ Timeline DrawTimeline(const Tracker& tracker, const Conflict& conflict) {
       if (command != nullptr) commands[command->number] = command;
     }
   }
+  // The missing edge leaves from where the earlier access ends. An open mapping has no such place:
+  // its map may well come first, and it is the unmap that is missing.
+  const Command* last = conflict.earlier.Last();
+  const Command* first = last != nullptr ? last : conflict.earlier.command.get();
+  const Command* second = conflict.later.command.get();
   Timeline timeline;
   for (const auto& [number, command] : commands) {
-    Timeline::Step step{
-        .command = number,
-        .queue = Name(*command->queue),
-        .name = command->kernel ? command->kernel->name : command->call.function,
-        .at_fault = command == conflict.earlier.command.get() || command == conflict.later.command.get()};
+    Timeline::Step step{.command = number,
+                        .queue = Name(*command->queue),
+                        .name = command->kernel ? command->kernel->name : command->call.function,
+                        .at_fault = command == first || command == second};
     for (const auto& [other_number, other] : commands) {
-      if (other != command && other->HappensBefore(*command)) step.after.push_back(other_number);
+      const bool seen_done =
+          other->IsDone() && other_number < number && (other != first || last == nullptr);
+      if (other != command && (other->HappensBefore(*command) || seen_done))
+        step.after.push_back(other_number);
     }
     timeline.steps.push_back(std::move(step));
   }

@@ -67,7 +67,9 @@ class Clock {
   void Merge(const Clock& other, const Chain* trunk = nullptr);
 
   void DropDone() {
-    if (std::any_of(begin(), end(), [](const Tick& tick) { return tick.IsDone(); })) Normalize();
+    for (const Tick& tick : ticks_) {
+      if (tick.IsDone()) return Normalize();
+    }
   }
 
   bool Includes(const Tick& tick) const {
@@ -89,6 +91,8 @@ class Clock {
  private:
   // Where the tick of `chain` is, or belongs.
   const Tick* Find(const Chain* chain) const {
+    if (ticks_.size() == 1)
+      return std::less<const Chain*>()(begin()->chain.get(), chain) ? end() : begin();
     return std::partition_point(begin(), end(), [chain](const Tick& tick) {
       return std::less<const Chain*>()(tick.chain.get(), chain);
     });

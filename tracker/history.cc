@@ -32,20 +32,21 @@ bool FindRivals(RangeIndex<Access>& index, const Access& access, bool anywhere,
   return certain;
 }
 
-// Whether whatever would conflict with `earlier` will conflict with `later` just as surely.
+// Whether whatever would conflict with `earlier` will conflict with `later` just as surely,
+// given that `later` covers its bytes.
 bool Supersedes(const Access& later, const Access& earlier) {
   const Command& before = *earlier.command;
   const Command& now = *later.command;
-  if (later.mapping || !earlier.HappensBefore(later)) return false;
-  if (later.basis < earlier.basis || !later.region.Covers(earlier.region)) return false;
+  if (later.mapping || later.basis < earlier.basis || !earlier.HappensBefore(later)) return false;
   // A launch that will be measured may turn out to touch other bytes than the one before it.
   if (now.awaits_footprints && (now.shape != before.shape || later.argument != earlier.argument)) {
     return false;
   }
   // A user event can put a future command between the two.
-  return std::all_of(now.after.begin(), now.after.end(), [&](const Tick& tick) {
-    return !tick.chain->IsClosedGate() || before.after.WaitsFor(*tick.chain);
-  });
+  for (const Tick& tick : now.after) {
+    if (tick.chain->IsClosedGate() && !before.after.WaitsFor(*tick.chain)) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -91,7 +92,10 @@ struct History::Lane {
       return;
     }
     index.Recent(kEverywhere, [&](const Access& earlier) {
-      return earlier.IsDone() || Supersedes(access, earlier) ? Visit::kErase : Visit::kKeep;
+      return earlier.IsDone() ||
+                     (access.region.Covers(earlier.region) && Supersedes(access, earlier))
+                 ? Visit::kErase
+                 : Visit::kKeep;
     });
     index.Sweep([](const Access& earlier) { return earlier.IsDone(); });
     index.Insert(access.region.hull(), access);

@@ -10,13 +10,26 @@ namespace {
 
 constexpr size_t kMaxLaunchers = 64;
 
+// Nearly all arguments have 4 or 8 bytes, which are worth handling without a call.
+template <typename Action>
+auto WithSize(size_t size, Action action) {
+  if (size == 8) return action(size_t{8});
+  return size == 4 ? action(size_t{4}) : action(size);
+}
+
+bool Holds(const Argument& argument, absl::Span<const char> value) {
+  return argument.bytes.size() == value.size() && WithSize(value.size(), [&](size_t count) {
+           return std::equal(value.data(), value.data() + count, argument.bytes.data());
+         });
+}
+
 }  // namespace
 
 void Kernel::Set(uint32_t index, Argument::Kind kind, absl::Span<const char> value, uint64_t size,
                  Object* object, const ThreadCall& by, Observer& observer) {
   shared |= by.thread != creator_thread;
   Argument& argument = arguments[index];
-  if (argument.size != size || absl::MakeConstSpan(argument.bytes) != value) {
+  if (argument.size != size || !Holds(argument, value)) {
     for (const ThreadCall& launch : launching_) {
       if (launch.thread == by.thread) continue;
       const ThreadCall own = argument.set.thread == launch.thread ? argument.set : ThreadCall{};
@@ -26,8 +39,9 @@ void Kernel::Set(uint32_t index, Argument::Kind kind, absl::Span<const char> val
       argument.displaced = argument.launched ? ThreadCall{} : argument.set;
     }
     argument.size = size;
-    argument.bytes.resize(value.size());
-    std::copy(value.begin(), value.end(), argument.bytes.data());
+    if (argument.bytes.size() != value.size()) argument.bytes.resize(value.size());
+    WithSize(value.size(),
+             [&](auto count) { return std::copy_n(value.data(), count, argument.bytes.data()); });
   }
   if (argument.displaced.thread == by.thread) argument.displaced = {};
   argument.kind = kind;

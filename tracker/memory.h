@@ -58,6 +58,7 @@ struct Memory : Object {
   // The rest is kept on the root only.
 
   History history;
+  uint64_t latest_command = 0;
   Unwritten unwritten;
   bool watched = false;  // The layer has watched a mapping of it.
 

@@ -68,15 +68,20 @@ Ref<Command> Tracker::Submit(Description& description) {
   }
   queue.Append(*command, description.ordering, description.waits);
 
+  bool shares_a_root = false;
+  bool has_unwritten = false;
   for (Access& access : description.accesses) {
+    Memory& root = access.memory->Root();
+    shares_a_root |= std::exchange(root.latest_command, commands_) == commands_;
+    has_unwritten |= !root.unwritten.empty();
     access.command = command.get();
     Record(access);
   }
   if (description.is_batch) {
     for (const Access& access : description.accesses) TrackContents({&access, 1});
   } else {
-    CheckOwnAccesses(description);
-    TrackContents(description.accesses);
+    if (shares_a_root) CheckOwnAccesses(description);
+    if (has_unwritten) TrackContents(description.accesses);
   }
   if (description.opens) Open(*description.opens, *command);
   if (description.closes) Close(*description.closes, *command);
