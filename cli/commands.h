@@ -22,6 +22,8 @@ inline constexpr CommandInfo kCommands[] = {
      "The program and its arguments, best after --"},
     {"report", "PATH", Option::kReport, "Review the journals of a run, be it over, crashed or hung",
      "A journal, or a directory of them; without it, the latest run"},
+    {"replay", "CAPTURE", Option::kReplay, "Run a captured launch again, and compare its results",
+     "A folder that --capture made"},
     {"explain", "RULE", 0, "Say what a rule means", "Without it, all rules are listed"},
     {"doctor", "", 0, "Show the loader and the devices, and try clsan on planted bugs"},
 };

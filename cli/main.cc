@@ -11,6 +11,7 @@
 #include "cli/doctor.h"
 #include "cli/explain.h"
 #include "cli/outputs.h"
+#include "cli/replay.h"
 #include "cli/report.h"
 #include "cli/run.h"
 #include "report/options.h"
@@ -98,6 +99,7 @@ int Main(int argc, char** argv) {
         absl::StrCat(kOptionsVariable, ": ", problems.front().message())));
   }
   if (app.got_subcommand("report")) return Report(operand, options);
+  if (app.got_subcommand("replay")) return Replay(operand, options);
   if (app.got_subcommand("doctor")) return Doctor();
   if (app.got_subcommand("run")) {
     const int first = own + (own < argc && argv[own] == absl::string_view("--"));

@@ -15,6 +15,7 @@ void HookExtensions();  // extensions.cc
 // These add to the hooks above.
 void HookKernelChecks();  // kernel_checks.cc
 void HookPrograms();      // programs.cc
+void HookComparisons();   // comparisons.cc
 
 inline void InstallHooks() {
   HookObjects();
@@ -27,6 +28,7 @@ inline void InstallHooks() {
   HookExtensions();
   HookKernelChecks();
   HookPrograms();
+  HookComparisons();
 }
 
 }  // namespace clsan

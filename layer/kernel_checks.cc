@@ -115,8 +115,10 @@ kernels::Argument Describe(const Argument& argument, const Parameter& parameter)
   return described;
 }
 
-// Empty for a launch that the driver will refuse or that does nothing, which is left to it.
-std::optional<kernels::Launch> Describe(Call& call, const Kernel& kernel, const Geometry& range) {
+}  // namespace
+
+std::optional<kernels::Launch> DescribeLaunch(Call& call, const Kernel& kernel,
+                                              const Geometry& range) {
   const Function& function = call.function();
   kernels::Launch launch = {.queue = call.argument<cl_command_queue>(0),
                             .geometry = {.dimensions = range.dimensions},
@@ -150,6 +152,8 @@ std::optional<kernels::Launch> Describe(Call& call, const Kernel& kernel, const 
   }
   return launch;
 }
+
+namespace {
 
 uint64_t ShapeOf(const Kernel& kernel, const kernels::Launch& launch) {
   const kernels::Geometry& geometry = launch.geometry;
@@ -221,9 +225,10 @@ void PrepareKernel(Call& call, Kernel& kernel, Enqueue&) {
   });
 }
 
-bool RunKernel(Call& call, Kernel& kernel, const Geometry& range, Enqueue& enqueue) {
+bool RunKernel(Call& call, Kernel& kernel, const Geometry& range, Enqueue& enqueue,
+               std::shared_ptr<kernels::Hazards> hazards) {
   if (call.layer().reporter.options().level == Level::kHost) return enqueue.Run();
-  std::optional<kernels::Launch> launch = Describe(call, kernel, range);
+  std::optional<kernels::Launch> launch = DescribeLaunch(call, kernel, range);
   if (!launch || enqueue.description().queue == nullptr) return enqueue.Run();
 
   enqueue.description().awaits_footprints = true;
@@ -233,6 +238,7 @@ bool RunKernel(Call& call, Kernel& kernel, const Geometry& range, Enqueue& enque
   if (enqueue.command()->after.ClosedGate() != nullptr || !call.layer().rules.TrustsOrdering()) {
     for (kernels::Argument& argument : launch->arguments) argument.storage.unset.clear();
   }
+  launch->hazards = std::move(hazards);
   launch->on_footprints = FootprintsTo(enqueue.command(), *launch);
   std::shared_ptr<kernels::Program> program = ProgramOf(kernel.parent.get());
   const bool replaced = call.Unlocked([&] {

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "layer/comparisons.h"
 #include "layer/enqueue.h"
 #include "layer/hooks.h"
 #include "layer/kernel_checks.h"
@@ -178,7 +179,9 @@ void Launch(Call& call, const Geometry& range) {
     return kernel->EndLaunch(ThisThread());
   }
   enqueue.ClearHostMemory();
-  if (!RunKernel(call, *kernel, range, enqueue)) BlameLaunch(call, *kernel, range);
+  const bool accepted = records_launches ? RecordAndRunKernel(call, *kernel, range, enqueue)
+                                         : RunKernel(call, *kernel, range, enqueue);
+  if (!accepted) BlameLaunch(call, *kernel, range);
   kernel->EndLaunch(call.by().thread);
 }
 

@@ -25,7 +25,8 @@ constexpr const char* kCounterNames[] = {"calls",
                                          "launches_checked",
                                          "kernels_instrumented",
                                          "host_regions",
-                                         "host_regions_watched"};
+                                         "host_regions_watched",
+                                         "launches_compared"};
 
 template <typename Range, typename Convert>
 Json Array(const Range& range, Convert convert) {

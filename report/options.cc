@@ -24,6 +24,8 @@ bool ParseValue(const Option& option, absl::string_view text, T& field) {
     value = std::string(text);
   } else if constexpr (std::is_same_v<T, bool>) {
     if (!absl::SimpleAtob(text, &value)) return false;
+  } else if constexpr (std::is_same_v<T, std::optional<double>>) {
+    if (!ParseValue(option, text, value.emplace())) return false;
   } else if constexpr (std::is_enum_v<T>) {
     const std::vector<std::string> choices = Choices(option);
     const auto choice = std::find(choices.begin(), choices.end(), absl::AsciiStrToLower(text));
@@ -43,6 +45,8 @@ template <typename T>
 std::string PrintValue(const Option& option, const T& field) {
   if constexpr (std::is_enum_v<T>) {
     return Choices(option)[static_cast<size_t>(field)];
+  } else if constexpr (std::is_same_v<T, std::optional<double>>) {
+    return field ? absl::StrCat(*field) : "";
   } else {
     return absl::StrCat(field);
   }
@@ -70,6 +74,21 @@ constexpr Option kOptions[] = {
      "Run the kernels with these names as they are"},
     {"cache_dir", "DIR", kField<&Options::cache_dir>, kLayer,
      "Keep analysed kernels here instead of in $XDG_CACHE_HOME/clsan/kernels"},
+    {"repeat", "N", kField<&Options::repeat>, kLayer | Option::kReplay,
+     "Run each launch this many more times from the same inputs, and compare the results"},
+    {"reference", "DEVICE", kField<&Options::reference>, kLayer,
+     "Run each launch on this device too, and compare: PLATFORM:DEVICE indices, or part of a name"},
+    {"tolerance", "RATIO", kField<&Options::tolerance>, kLayer | Option::kReplay,
+     "How far floating-point results may differ between devices, if not by 1e-2 for half, 1e-4 "
+     "for float and 1e-9 for double"},
+    {"launch_limit", "N", kField<&Options::launch_limit>, kLayer,
+     "Compare only this many launches of each kernel; 0 for all"},
+    {"capture", "DIR", kField<&Options::capture>, kLayer,
+     "Save the first failing launch of each kernel here, with its source and its data"},
+    {"capture_launch", "GLOB[:N]", kField<&Options::capture_launch>, kLayer,
+     "Save the first or Nth launch of these kernels, in --capture or else in clsan-captures"},
+    {"device", "DEVICE", kField<&Options::device>, Option::kReplay,
+     "Where to replay, if not on the device that the capture names"},
     {"log_dir", "DIR", kField<&Options::log_dir>, kLayer,
      "Keep the journals here, even of a clean run. Parallel tests and MPI ranks may share it"},
     {"suppressions", "FILE", kField<&Options::suppressions>, kLayer | kCommands,

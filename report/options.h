@@ -5,6 +5,7 @@
 #define CLSAN_REPORT_OPTIONS_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,13 @@ struct Options {
   std::string kernels;
   std::string skip_kernels;
   std::string cache_dir;
+  uint64_t repeat = 0;
+  std::string reference;
+  std::optional<double> tolerance;
+  uint64_t launch_limit = 100;
+  std::string capture;
+  std::string capture_launch;
+  std::string device;
   std::string log_dir;
   std::string suppressions;
   std::string baseline;
@@ -58,7 +66,7 @@ void MakePathsAbsolute(Options& options);
 // One row of the table.
 struct Option {
   // Who acts on it, as a set of bits.
-  enum User : uint8_t { kLayer = 1, kRun = 2, kReport = 4 };
+  enum User : uint8_t { kLayer = 1, kRun = 2, kReport = 4, kReplay = 8 };
 
   struct Field {
     bool (*parse)(const Option& option, absl::string_view text, Options& options);

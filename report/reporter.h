@@ -18,6 +18,7 @@ enum class Counter : uint8_t {
   kKernelsInstrumented,
   kHostRegions,
   kHostRegionsWatched,
+  kLaunchesCompared,
 };
 
 // Every method may be called from any thread, with other locks held, and never calls OpenCL.

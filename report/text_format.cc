@@ -113,6 +113,9 @@ std::string CoverageText(const Review& review) {
     absl::StrAppend(&text, ", the kernel's code in ", review.Total(Counter::kLaunchesChecked),
                     " of ", Plural(launches, "launch"));
   }
+  if (const uint64_t compared = review.Total(Counter::kLaunchesCompared)) {
+    absl::StrAppend(&text, ", the results of ", Plural(compared, "launch"));
+  }
   if (const uint64_t regions = review.Total(Counter::kHostRegions)) {
     absl::StrAppend(&text, ", ", review.Total(Counter::kHostRegionsWatched), " of ",
                     Plural(regions, "host region"));

@@ -73,8 +73,13 @@ CheckedKernel::CheckedKernel(Services& services, cl_context context, const Devic
 }
 
 bool CheckedKernel::Enqueue(Launch launch) {
+  const auto doubt = [hazards = launch.hazards](absl::string_view why) {
+    if (hazards != nullptr) hazards->doubt = std::string(why);
+  };
+  if (!plan_.gaps.empty()) doubt(plan_.gaps[0].why);
   const auto run_original = [&](absl::string_view why) {
     services_.reporter.Unchecked(title_, why);
+    doubt(why);
     launch.on_footprints({});
     return false;
   };
@@ -116,6 +121,7 @@ bool CheckedKernel::Enqueue(Launch launch) {
     const bool lessened = full && effort >= Effort::kNoLocalShadow;
     const std::string why(status.message());
     if (lessened) attempt.signature.clear();
+    if (lessened) doubt(why);
     choose(effort);
     status = attempt.setup.fits
                  ? Submit(launch, attempt)
@@ -274,6 +280,7 @@ absl::Status CheckedKernel::Submit(Launch& launch, Attempt attempt) {
 void CheckedKernel::Deliver(const Launch& launch, Attempt& attempt, const uint64_t* words) {
   if (words == nullptr) {
     services_.reporter.Unchecked(title_, "a launch did not complete");
+    if (launch.hazards != nullptr) launch.hazards->doubt = "it did not complete";
     return launch.on_footprints({});
   }
   Header header;
@@ -282,6 +289,9 @@ void CheckedKernel::Deliver(const Launch& launch, Attempt& attempt, const uint64
   bool diverged = false;
   for (Finding& finding : DescribeRecords(plan_, launch, header)) {
     clean &= finding.severity == Severity::kNote;
+    if (launch.hazards != nullptr && finding.severity != Severity::kNote) {
+      launch.hazards->found = finding.rule;
+    }
     diverged |= finding.rule == Rule::kBarrierDivergence;
     services_.reporter.Report(std::move(finding));
   }

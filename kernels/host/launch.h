@@ -8,12 +8,15 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "kernels/plan/plan.h"
+#include "report/finding.h"
 #include "support/stack.h"
 
 namespace clsan::kernels {
@@ -83,6 +86,12 @@ struct ExecInfo {
   std::string value;
 };
 
+// What the checks made of one launch.
+struct Hazards {
+  std::optional<Rule> found;  // An error or a warning.
+  std::string doubt;          // Why one could have been missed. Empty if all was checked.
+};
+
 struct Launch {
   cl_command_queue queue = nullptr;
   Geometry geometry;
@@ -91,6 +100,7 @@ struct Launch {
   absl::Span<const cl_event> wait_list;
   cl_event* event = nullptr;
   StackId stack = StackId::kNone;
+  std::shared_ptr<Hazards> hazards;  // If not null, it is filled in before it is let go.
 
   // Called exactly once, with no lock held: either before the launch call returns, or from a later
   // ResultCollector::Collect(). Gets a footprint for each argument, or none if nothing was

@@ -42,13 +42,13 @@ void Program::Build(absl::Span<const cl_device_id> devices, const std::string& o
   if (!has_source_) return;
   Unit& unit = units_[0];
   // Devices built for earlier keep the options that they were built with.
-  for (cl_device_id device : built_for_) {
+  for (const auto& [device, built_with] : built_for_) {
     if (unit.options != options && std::ranges::count(devices, device) == 0) FlatFor(device);
   }
   unit.options = options;
   unit.headers = std::move(texts);
   for (cl_device_id device : devices) {
-    built_for_.insert(device);
+    built_for_[device] = options;
     flat_.erase(device);
     std::erase_if(kernels_, [&](const auto& entry) { return entry.first.first == device; });
   }
@@ -75,6 +75,17 @@ std::shared_ptr<CheckedKernel> Program::KernelFor(cl_device_id device, const std
   kernel = std::make_shared<CheckedKernel>(services_, context_, services_.DeviceOf(device),
                                            std::move(plan), flat.ok() ? flat->build_options : "");
   return kernel;
+}
+
+std::optional<Unit> Program::UnitFor(cl_device_id device) {
+  const std::lock_guard lock(mutex_);
+  if (!built_for_.contains(device)) return std::nullopt;
+  return Unit{.source = units_[0].source, .options = built_for_[device]};
+}
+
+absl::StatusOr<FlatSource> Program::FlatSourceFor(cl_device_id device) {
+  const std::lock_guard lock(mutex_);
+  return FlatFor(device);
 }
 
 const absl::StatusOr<FlatSource>& Program::FlatFor(cl_device_id id) {

@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <set>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,6 +35,10 @@ class Program {
   // Never null. Analyses the kernel the first time.
   std::shared_ptr<CheckedKernel> KernelFor(cl_device_id device, const std::string& name);
 
+  // What it was built from for `device`, if that is a single source.
+  std::optional<Unit> UnitFor(cl_device_id device);
+  absl::StatusOr<FlatSource> FlatSourceFor(cl_device_id device);
+
  private:
   const absl::StatusOr<FlatSource>& FlatFor(cl_device_id device);
 
@@ -43,7 +47,7 @@ class Program {
   std::mutex mutex_;
   bool has_source_ = false;
   std::vector<Unit> units_;
-  std::set<cl_device_id> built_for_;
+  std::map<cl_device_id, std::string> built_for_;  // With the options.
   std::map<cl_device_id, absl::StatusOr<FlatSource>> flat_;
   std::map<std::pair<cl_device_id, std::string>, std::shared_ptr<CheckedKernel>> kernels_;
 };

@@ -37,8 +37,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hook, form, line, function, expression, repea
                                    types, certain, forced, meeting, same_in_all_groups, guards,
                                    guards_suffice)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gap, what, why)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, failure, refusal, kernel, parameters, objects, hooks,
-                                   quotients, gaps, steered_by_groups, orders_by_atomics,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, offset, number, size, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Element, size, fields, typed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, elements, unrepeatable, unportable, sees_groups,
+                                   makes_integers, follows_pointers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, failure, refusal, output, kernel, parameters, objects,
+                                   hooks, quotients, gaps, steered_by_groups, orders_by_atomics,
                                    orders_by_sub_group, text)
 
 // MessagePack, unlike JSON text, carries source that is not valid UTF-8.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/plan/output.h"
 #include "kernels/plan/polynomial.h"
 #include "kernels/plan/source.h"
 
@@ -119,6 +120,7 @@ struct Plan {
   std::vector<Hook> hooks;
   std::vector<Quotient> quotients;
   std::vector<Gap> gaps;
+  Output output;
   bool steered_by_groups = false;    // The group size decides what a repeatable hook does.
   bool orders_by_atomics = false;    // Has locks or fences, whose ordering is not modelled.
   bool orders_by_sub_group = false;  // Has sub-group barriers.

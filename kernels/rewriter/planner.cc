@@ -8,6 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "clang/AST/TypeLoc.h"
 #include "kernels/rewriter/frontend.h"
+#include "kernels/rewriter/outputs.h"
 #include "kernels/rewriter/workbench.h"
 
 namespace clsan::kernels {
@@ -173,6 +174,7 @@ void PlanKernel(const clang::ASTContext& context, const FlatSource& flat, Plan& 
   plan.refusal = flow.refusal;
   plan.objects = flow.objects;
   plan.quotients = flow.quotients;
+  plan.output = DescribeOutput(flow);
   StopTrackingUnset(plan, [](const Object& object) { return object.opaque; });
 
   // A first round shows which objects need hooks, and whether every needed vote is possible.
