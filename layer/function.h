@@ -98,10 +98,10 @@ struct Function {
   std::array<Type, kMaxParameters> types{};
   Type result = Type::kVoid;
 
-  uint32_t handles = 0;   // A bit for each parameter that is a handle.
-  int8_t wait_list = -1;  // These are parameter indices, or -1. The list's length precedes it.
-  int8_t event_out = -1;
-  int8_t error_out = -1;
+  uint32_t handles = 0;  // A bit for each parameter that is a handle.
+  int wait_list = -1;    // These are parameter indices, or -1. The list's length precedes it.
+  int event_out = -1;
+  int error_out = -1;
 
   bool is_shown = true;  // False for queries, whose place is not worth an interpreter's time.
 

@@ -24,7 +24,8 @@ void Rules::OnBackingShared(const Access& access, const Memory& other) {
                   .detail = absl::StrCat(Name(other), ", used by ", Name(other.last_use->call))}},
        .notes = {"with CL_MEM_USE_HOST_PTR a device may cache each object separately, so neither "
                  "need see what is written through the other"},
-       .fix = "make one buffer and sub-buffers of it, or release one object before making the other"});
+       .fix =
+           "make one buffer and sub-buffers of it, or release one object before making the other"});
 }
 
 }  // namespace clsan

@@ -7,7 +7,8 @@ namespace clsan {
 
 using absl::StrCat;
 
-void Rules::OnUnflushedWait(const CallSite& wait, const Command& producer, const Command& consumer) {
+void Rules::OnUnflushedWait(const CallSite& wait, const Command& producer,
+                            const Command& consumer) {
   reporter_.Report(
       {.rule = Rule::kMissingFlush,
        .severity = Severity::kWarning,
@@ -19,7 +20,8 @@ void Rules::OnUnflushedWait(const CallSite& wait, const Command& producer, const
                  {.intro = "which waits for the event of",
                   .stack = producer.call.stack,
                   .detail = StrCat(Name(producer), ", on ", Introduce(*producer.queue))}},
-       .notes = {"a blocking call flushes its own queue only; a driver that submits lazily hangs here"},
+       .notes =
+           {"a blocking call flushes its own queue only; a driver that submits lazily hangs here"},
        .fix = StrCat("call clFlush on ", Name(*producer.queue), " after enqueuing command #",
                      producer.number)});
 }
@@ -35,14 +37,17 @@ void Rules::OnGateAbandoned(const Event& event) {
 }
 
 Finding Rules::Deadlock(const CallSite& wait, const Chain& gate, bool proven) {
-  return {.rule = Rule::kDeadlock,
-          .severity = proven ? Severity::kError : Severity::kWarning,
-          .message = StrCat(wait.function, " is blocked by user event #", gate.event_number,
-                            proven ? ", which no thread is left to set"
-                                   : ", which was still unset when the program was ended"),
-          .sites = {{.stack = wait.stack, .detail = "waits for that event, or for a command behind it"},
-                    {.intro = "the event", .stack = gate.event_created, .detail = "created, and never set"}},
-          .fix = "call clSetUserEventStatus before blocking, or from another thread"};
+  return {
+      .rule = Rule::kDeadlock,
+      .severity = proven ? Severity::kError : Severity::kWarning,
+      .message = StrCat(wait.function, " is blocked by user event #", gate.event_number,
+                        proven ? ", which no thread is left to set"
+                               : ", which was still unset when the program was ended"),
+      .sites = {{.stack = wait.stack, .detail = "waits for that event, or for a command behind it"},
+                {.intro = "the event",
+                 .stack = gate.event_created,
+                 .detail = "created, and never set"}},
+      .fix = "call clSetUserEventStatus before blocking, or from another thread"};
 }
 
 }  // namespace clsan

@@ -50,8 +50,8 @@ SharedBytes FindSharedBytes(const Access& a, const Access& b) {
 }  // namespace
 
 void ConflictJudge::Consider(const Access& earlier, const Access& later) {
-  const bool must_wait = IsGated(earlier) || IsGated(later) ||
-                         earlier.command->awaits_footprints || later.command->awaits_footprints;
+  const bool must_wait = IsGated(earlier) || IsGated(later) || earlier.command->awaits_footprints ||
+                         later.command->awaits_footprints;
   if (!must_wait) {
     Judge({earlier, later});
   } else if (waiting_.size() < kMaxWaitingPairs) {
@@ -72,7 +72,8 @@ void ConflictJudge::GateOpened(const Chain& gate, bool failed) {
 }
 
 void ConflictJudge::FootprintsArrived() {
-  JudgeWaiting([](const Access& side) { return !IsGated(side) && !side.command->awaits_footprints; });
+  JudgeWaiting(
+      [](const Access& side) { return !IsGated(side) && !side.command->awaits_footprints; });
 }
 
 void ConflictJudge::StopAwaitingFootprints() {

@@ -32,7 +32,8 @@ void Objects::Retain(Object& object, StackId stack) {
 }
 
 void Objects::Release(Object& object, const CallSite& call) {
-  if (object.references == 0 || object.adopted || --object.references > 0) return;
+  if (object.references == 0 || object.adopted) return;
+  if (--object.references > 0) return;
   object.released = call;
   if (object.kind == ObjectKind::kEvent) {
     const auto& event = static_cast<const Event&>(object);

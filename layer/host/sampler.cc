@@ -43,7 +43,8 @@ bool Sampler::Check(StackId stack, uint64_t bytes) {
   Site& site = sites_[{kBounds, stack}];
   const bool larger = bytes > site.largest;
   site.largest = std::max(site.largest, bytes);
-  return ++site.uses <= kEarlyUses || std::has_single_bit(site.uses) || larger;
+  ++site.uses;
+  return site.uses <= kEarlyUses || std::has_single_bit(site.uses) || larger;
 }
 
 }  // namespace clsan::host

@@ -72,7 +72,7 @@ bool HandleFault(uint64_t address, const ucontext_t& context) {
     return true;
   }
   return std::any_of(trap_table.slots.begin(), trap_table.slots.end(), [&](TrapSlot& slot) {
-    return slot.pages.Contains(address) && slot.retries > 0 && --slot.retries >= 0;
+    return slot.pages.Contains(address) && slot.retries > 0 && slot.retries.fetch_sub(1) > 0;
   });
 }
 

@@ -31,12 +31,12 @@ namespace {
 
 constinit std::atomic<const Hooks*> hooks = nullptr;
 
-#define INTERPOSED(X)                                                                       \
-  X(free)                                                                                   \
-  X(malloc)                                                                                 \
-  X(calloc) X(realloc) X(aligned_alloc) X(memalign) X(posix_memalign) X(malloc_usable_size) \
-      X(munmap) X(read) X(write) X(pread) X(pwrite) X(send) X(fread) X(fwrite) X(sigaction) \
-          X(signal)
+// clang-format off
+#define INTERPOSED(X) \
+  X(free) X(malloc) X(calloc) X(realloc) X(aligned_alloc) X(memalign) X(posix_memalign) \
+  X(malloc_usable_size) X(munmap) X(read) X(write) X(pread) X(pwrite) X(send) X(fread) X(fwrite) \
+  X(sigaction) X(signal)
+// clang-format on
 
 #define DECLARE(function) constinit void* next_##function = nullptr;
 INTERPOSED(DECLARE)
@@ -132,6 +132,7 @@ using clsan::preload::Block;
 using clsan::preload::Freeing;
 using clsan::preload::HasSanitizer;
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ALLOCATOR(function, bytes, parameters, arguments)                     \
   void* function parameters noexcept {                                        \
     if (HasSanitizer()) return NEXT(function) arguments;                      \
@@ -144,6 +145,8 @@ using clsan::preload::HasSanitizer;
     return NEXT(function) arguments;                                                   \
   }
 
+// NOLINTEND(bugprone-macro-parentheses)
+
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -151,7 +154,6 @@ extern const clsan::preload::Interface clsan_preload_1 = {
     clsan::preload::FindBlock, clsan::preload::MarkBlock, clsan::preload::MarkPage,
     &clsan::preload::hooks};
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 ALLOCATOR(malloc, size, (size_t size), (size))
 ALLOCATOR(calloc, (count * size), (size_t count, size_t size), (count, size))
 ALLOCATOR(aligned_alloc, size, (size_t alignment, size_t size), (alignment, size))
@@ -169,7 +171,6 @@ IO(size_t, fread, (size * count), true, (void* data, size_t size, size_t count, 
    (data, size, count, file))
 IO(size_t, fwrite, (size * count), false, (const void* data, size_t size, size_t count, FILE* file),
    (data, size, count, file))
-// NOLINTEND(bugprone-macro-parentheses)
 
 int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
   if (HasSanitizer()) return NEXT(posix_memalign)(block, alignment, size);
