@@ -67,7 +67,8 @@ CheckedKernel::CheckedKernel(Services& services, cl_context context, const Devic
   const Variant repeat = {.full = services.options.level == Level::kFull,
                           .repeat = true,
                           .objects = std::vector<ObjectChecks>(plan_.objects.size()),
-                          .proven = std::vector<bool>(plan_.hooks.size())};
+                          .proven = std::vector<bool>(plan_.hooks.size()),
+                          .serial = device.serial};
   all_repeatable_ = IsIdle(plan_, repeat);
   any_repeatable_ = std::ranges::any_of(plan_.hooks, &Hook::repeatable);
 }
@@ -322,7 +323,10 @@ void CheckedKernel::CountChecked() {
   std::call_once(counted_, [this] {
     services_.reporter.Count(Counter::kKernelsInstrumented);
     if (services_.options.level != Level::kFull) return;
-    for (const Gap& gap : plan_.gaps)
+    std::vector<Gap> gaps = plan_.gaps;
+    if (HasTooManyVotes(plan_, device_.serial))
+      gaps.push_back({"barrier divergence", "PoCL would take minutes to compile its many votes"});
+    for (const Gap& gap : gaps)
       services_.reporter.Unchecked(absl::StrCat(gap.what, " in ", title_), gap.why);
   });
 }

@@ -34,6 +34,7 @@ std::vector<bool> LiveHooks(const Plan& plan, const Variant& variant) {
     copies |= hook.form == Form::kCopy;
     anything_new |= is_new(hook);
   }
+  votes &= !HasTooManyVotes(plan, variant.serial);
   copies &= anything_new;
   for (const ObjectChecks& checks : variant.objects) shadow |= checks.grain != 0;
 
@@ -54,6 +55,18 @@ std::vector<bool> LiveHooks(const Plan& plan, const Variant& variant) {
     }
   }
   return live;
+}
+
+bool HasTooManyVotes(const Plan& plan, bool serial) {
+  constexpr int kMaxSkippableVotes = 2;
+  int votes = 0;
+  bool skippable = false;
+  for (const Hook& hook : plan.hooks) {
+    if (hook.form != Form::kVote) continue;
+    ++votes;
+    skippable |= !hook.certain;
+  }
+  return serial && skippable && votes > kMaxSkippableVotes;
 }
 
 std::vector<uint32_t> CellTags(const Plan& plan) {

@@ -39,6 +39,10 @@ struct Variant {
 // Which hooks do anything. If none does, the twin would be the original.
 std::vector<bool> LiveHooks(const Plan& plan, const Variant& variant);
 
+// PoCL copies all that follows a conditional barrier, so its compile time is exponential in the
+// number of votes once a split group can skip them.
+bool HasTooManyVotes(const Plan& plan, bool serial);
+
 // The number that each hook leaves in shadow cells.
 std::vector<uint32_t> CellTags(const Plan& plan);
 
