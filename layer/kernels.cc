@@ -66,16 +66,28 @@ void Set(Call& call, cl_uint index, Argument::Kind kind, absl::Span<const char> 
   kernel->Set(index, kind, value, size, object.get(), call.by(), call.tracker().observer());
 }
 
-void SetArgument(Call& call, cl_kernel, cl_uint index, size_t size, const char* value) {
+// A handle cannot be told from a number of its size, but no number is a live handle by chance. A
+// dead one's address may since have become a sampler's, or memory that the program points to.
+Object* ObjectInArgument(Call& call, cl_kernel kernel, cl_uint index, const void* handle) {
+  const Objects& objects = call.tracker().objects();
+  Object* memory = objects.Find(Memory::kKind, handle);
+  if (memory != nullptr && memory->references > 0) return memory;
+  if (Object* sampler = objects.FindAlive(ObjectKind::kSampler, handle)) return sampler;
+  if (memory == nullptr || call.object(0) == nullptr) return nullptr;
+  const auto space = call.Unlocked([&] {
+    return Ask<cl_kernel_arg_address_qualifier>(call.driver().clGetKernelArgInfo, kernel, index,
+                                                CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+  });
+  return space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? nullptr : call.Use(Memory::kKind, handle);
+}
+
+void SetArgument(Call& call, cl_kernel kernel, cl_uint index, size_t size, const char* value) {
   if (value == nullptr) return Set(call, index, Argument::Kind::kLocal, {}, size, nullptr);
-  // A handle cannot be told from a number of its size, but no number is a handle by chance.
   Object* object = nullptr;
   if (size == sizeof(cl_mem)) {
     const void* handle;
     std::memcpy(&handle, value, sizeof handle);
-    object = call.Use(Memory::kKind, handle);
-    if (object == nullptr)
-      object = call.tracker().objects().FindAlive(ObjectKind::kSampler, handle);
+    object = ObjectInArgument(call, kernel, index, handle);
   }
   Set(call, index, Argument::Kind::kBytes, {value, size}, size, object);
 }

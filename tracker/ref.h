@@ -2,9 +2,9 @@
 #ifndef CLSAN_TRACKER_REF_H_
 #define CLSAN_TRACKER_REF_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 namespace clsan {
@@ -22,27 +22,31 @@ class Counted {
   mutable uint32_t owners_ = 0;
 };
 
-// For the objects that every command makes: reuses their memory, so that they neither go through
-// malloc nor disturb the heap that the driver is working in.
+// For the objects that every command makes. They come from slabs and are reused, so that they
+// neither go through malloc nor lie scattered in the heap that the driver is working in.
 template <typename T>
 class Recycled {
  public:
 #ifndef __SANITIZE_ADDRESS__
-  static void* operator new(size_t size) {
-    return spare_count_ > 0 ? spare_[--spare_count_] : ::operator new(size);
+  static void* operator new(size_t) {
+    if (spare_ == nullptr) [[unlikely]] {
+      constexpr size_t kSlab = 128;
+      T* slab = std::allocator<T>().allocate(kSlab);
+      for (size_t i = kSlab; i-- > 0;) operator delete(slab + i);
+    }
+    return std::exchange(spare_, spare_->next);
   }
-  static void operator delete(void* block) {
-    if (spare_count_ == spare_.size()) return ::operator delete(block);
-    spare_[spare_count_++] = block;
-  }
+  static void operator delete(void* block) { spare_ = ::new (block) Spare{spare_}; }
 #endif
 
  private:
   friend T;
   Recycled() = default;
 
-  static inline std::array<void*, 2048> spare_;
-  static inline size_t spare_count_ = 0;
+  struct Spare {
+    Spare* next;
+  };
+  static inline Spare* spare_ = nullptr;
 };
 
 // Owns a Counted. `T` needs to be complete only where a Ref is made or followed.

@@ -172,7 +172,7 @@ const char* Trap::Arm(const Plan& plan) {
     if (const char* why = WhyNoWatchpoints()) return why;
     covered += PlaceWatchpoints(slot_, words);
   }
-  const bool whole = covered == plan.bytes.row_size() * plan.bytes.row_count();
+  const bool whole = plan.own_pages || covered == plan.bytes.row_size() * plan.bytes.row_count();
   return whole ? nullptr : "outside whole pages, only a few words of a region can be watched";
 }
 

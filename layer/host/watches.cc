@@ -70,7 +70,7 @@ Ref<Watch> Watches::Add(Claim claim, Trap::Plan plan) {
     });
   }
   const char* gap = has_reporter_ ? watch->trap_.Arm(watch->plan) : "no thread could be started";
-  if (gap != nullptr && !plan.own_pages) layer_.reporter.Unchecked("host memory", gap);
+  if (gap != nullptr) layer_.reporter.Unchecked("host memory", gap);
   watch->checksum_ = ChecksumOf(*watch);
   watch->active = true;
   by_address_.Insert(watch->plan.bytes.hull(), watch);

@@ -50,6 +50,16 @@ SCENARIO(freed_svm_as_an_argument, "error use-after-release") {
   if (fixed) clSVMFree(context, block);
 }
 
+SCENARIO(released_buffer_set_as_an_argument, "error use-after-release") {
+  cl_kernel twice = kernel("twice");
+  cl_mem data = make_ramp(CL_MEM_READ_WRITE, N);
+  CHECK(fixed ? clRetainMemObject(own(data)) : CL_SUCCESS);
+  CHECK(clReleaseMemObject(data));
+  // flagged
+  status = clSetKernelArg(twice, 0, sizeof data, &data);
+  if (!fixed) _exit(EXIT_SUCCESS);
+}
+
 SCENARIO(parent_released_before_its_sub_buffer, "none") {
   cl_mem parent = make_ramp(CL_MEM_READ_WRITE, N), upper = part(parent, HALF, HALF);
   CHECK(clReleaseMemObject(parent));
