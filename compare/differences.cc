@@ -127,10 +127,12 @@ bool CompareElement(const Memory& memory, const std::vector<Allowance>& allowanc
       const double allowed = std::max(allowances[i].absolute, allowances[i].relative * larger);
       if (std::isfinite(apart) && apart <= allowed) continue;
 
-      const bool is_float = field.number == Number::kFloat;
-      double& largest = is_float ? difference.largest_float_gap : difference.largest_integer_gap;
-      const double unit = is_float ? TypeOf(field).epsilon : 1;
-      largest = std::isnan(apart) ? INFINITY : std::max(largest, apart / unit);
+      if (field.number == Number::kFloat) {
+        const double gap = std::isnan(apart) ? INFINITY : apart / TypeOf(field).epsilon;
+        difference.largest_float_gap = std::max(difference.largest_float_gap, gap);
+      } else {
+        difference.in_integers = true;
+      }
       if (!std::exchange(differs, true) && difference.first.size() < kExamples) {
         difference.first.push_back(
             {Place(memory, index, field, lane), Print(field, wanted), Print(field, got)});

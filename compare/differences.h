@@ -41,7 +41,7 @@ struct Difference {
   uint64_t elements = 0;
   uint64_t differing = 0;
   std::vector<Example> first;
-  double largest_integer_gap = 0;
+  bool in_integers = false;
   double largest_float_gap = 0;  // In multiples of its type's epsilon.
 };
 

@@ -86,7 +86,7 @@ absl::Status Docket::Record(const Request& request, const std::shared_ptr<Entry>
     return absl::UnimplementedError(plan.output.unrepeatable);
   }
   Snapshot& snapshot = entry->snapshot;
-  const absl::Status status =
+  absl::Status status =
       snapshot.Describe(*request.program, device, plan, *request.launch, request.samplers);
   if (!status.ok()) return status;
   {

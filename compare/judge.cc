@@ -35,8 +35,10 @@ Finding Describe(const Case& launch, const Capture& capture,
                      .kernel = kernel};
   if (mismatch) finding.notes.push_back("the reference is " + capture.expected->device.Introduce());
 
-  const bool in_integers = std::ranges::any_of(
-      differences, [](const Difference& each) { return each.largest_integer_gap > 0; });
+  // A value that lies on a threshold may fall either way.
+  const bool could_be_thresholds = std::ranges::all_of(differences, [&](const Difference& each) {
+    return each.in_integers || (launch.output.approximates && each.differing * 100 < each.elements);
+  });
   if (!launch.hazards.doubt.empty()) {
     finding.severity = Severity::kWarning;
     finding.notes.push_back(
@@ -45,10 +47,10 @@ Finding Describe(const Case& launch, const Capture& capture,
     finding.fix = "rule out races and reads of unset memory before suspecting the driver";
     return finding;
   }
-  if (mismatch && in_integers && launch.output.makes_integers) {
+  if (mismatch && could_be_thresholds && launch.output.makes_integers) {
     finding.severity = Severity::kWarning;
     finding.notes.emplace_back(
-        "the kernel makes integers from floating point, which can magnify a rounding error");
+        "the kernel converts or compares floating-point values, which can magnify rounding");
   }
   finding.notes.emplace_back(
       mismatch ? "no hazard was found and the devices disagree: suspect the driver"
@@ -109,7 +111,7 @@ Judge::Differences Judge::Rerun(const Case& launch, Capture& capture) {
   absl::StatusOr<Contents> first = runner.Run(capture.recording);
   if (!first.ok()) return first.status();
   capture.expected = {runner.info(), *std::move(first)};
-  const Differences unstable = Repeat(runner, launch.compared ? options_.repeat : 0, capture);
+  Differences unstable = Repeat(runner, launch.compared ? options_.repeat : 0, capture);
   if (!unstable.ok() || !unstable->empty() || !launch.compared || options_.reference.empty()) {
     return unstable;
   }
@@ -147,13 +149,13 @@ Judge::Differences Judge::CrossCheck(const Case& launch, Capture& capture) {
                                      " on the reference"),
                         "it holds values of no single type");
   }
-  const std::vector<Difference> differences =
+  std::vector<Difference> differences =
       Compare(recording, DeviceAllowances(recording, *expected, options_.tolerance), *expected,
               capture.expected->contents);
 
   if (!differences.empty()) {
     // A device that disagrees with itself is another matter.
-    const Differences unstable = Repeat(RunnerFor(launch.device), 1, capture);
+    Differences unstable = Repeat(RunnerFor(launch.device), 1, capture);
     if (!unstable.ok() || !unstable->empty()) return unstable;
     const std::string excuse = Excuse(launch, recording, **reference, differences);
     if (!excuse.empty()) return absl::UnknownError("the devices disagree, but " + excuse);
@@ -167,11 +169,14 @@ std::string Judge::Excuse(const Case& launch, const Recording& recording, Runner
                           const std::vector<Difference>& differences) {
   if (options_.tolerance) return "";
   const double float_noise = kRoundingErrors * InputMagnitude(recording);
-  const double integer_noise = launch.output.makes_integers ? 1 : 0;
+  const bool integers_may_differ = launch.output.makes_integers && launch.output.approximates;
   const auto is_noise = [&](const Difference& each) {
-    return each.largest_float_gap <= float_noise && each.largest_integer_gap <= integer_noise;
+    return each.largest_float_gap <= float_noise && (!each.in_integers || integers_may_differ);
   };
-  if (std::ranges::all_of(differences, is_noise)) return "by no more than rounding explains";
+  if (std::ranges::all_of(differences, is_noise)) {
+    return differences[0].in_integers ? "in integers that it makes from approximate values"
+                                      : "by no more than the rounding of its inputs";
+  }
 
   const auto strict = Runner::Rounding::kStrict;
   const absl::StatusOr<Contents> expected = reference.Run(recording, strict);

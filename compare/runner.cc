@@ -131,7 +131,7 @@ Owned<cl_mem> Runner::Create(const Memory& memory, const std::string& bytes, cl_
 }
 
 absl::StatusOr<Contents> Runner::Run(const Recording& recording, Rounding rounding) {
-  if (const absl::Status status = Open(); !status.ok()) return status;
+  if (absl::Status status = Open(); !status.ok()) return status;
   const absl::StatusOr<cl_program> program = Build(recording, rounding);
   if (!program.ok()) return program.status();
   cl_int error = CL_SUCCESS;

@@ -210,7 +210,15 @@ std::vector<cl_event> Snapshot::reads() const {
   return events;
 }
 
+void Snapshot::Clear() {
+  recording_ = {};
+  std::vector<kernels::Owned<cl_event>> released;
+  const std::lock_guard lock(mutex_);
+  released.swap(reads_);
+}
+
 bool Snapshot::HasArrived() const {
+  const std::lock_guard lock(mutex_);
   return std::ranges::all_of(reads_,
                              [&](auto& read) { return StatusOf(driver_, read) <= CL_COMPLETE; });
 }

@@ -2,6 +2,7 @@
 #ifndef CLSAN_COMPARE_SNAPSHOT_H_
 #define CLSAN_COMPARE_SNAPSHOT_H_
 
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -31,10 +32,7 @@ class Snapshot {
   bool IsWhole() const;  // It has arrived, and no read has failed.
 
   // Lets go of the inputs and the events, once it has arrived.
-  void Clear() {
-    recording_ = {};
-    reads_.clear();
-  }
+  void Clear();
 
   uint64_t bytes() const;
   Recording& recording() { return recording_; }
@@ -53,6 +51,7 @@ class Snapshot {
   const cl_icd_dispatch& driver_;
   Recording recording_;
   std::vector<Origin> origins_;  // By memory.
+  mutable std::mutex mutex_;     // One thread may still ask HasArrived() while another clears.
   std::vector<kernels::Owned<cl_event>> reads_;
 };
 

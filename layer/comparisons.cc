@@ -121,6 +121,10 @@ bool RecordAndRunKernel(Call& call, Kernel& kernel, const Geometry& range, Enque
   return accepted;
 }
 
+void NoteIndirectLaunch(Call& call, const Kernel& kernel) {
+  compare::NoteUncompared(call.layer().reporter, kernel.name, "it is in a command buffer");
+}
+
 void HookComparisons() {
   records_launches = compare::RecordsLaunches(Layer::Get().reporter.options());
   if (!records_launches) return;

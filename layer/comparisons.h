@@ -12,6 +12,9 @@ inline bool records_launches = false;
 // RunKernel(), after taking a snapshot of the launch if it is wanted.
 bool RecordAndRunKernel(Call& call, Kernel& kernel, const Geometry& range, Enqueue& enqueue);
 
+// Says in the coverage that a launch in a command buffer is not compared.
+void NoteIndirectLaunch(Call& call, const Kernel& kernel);
+
 }  // namespace clsan
 
 #endif  // CLSAN_LAYER_COMPARISONS_H_

@@ -187,6 +187,7 @@ void Launch(Call& call, const Geometry& range) {
   enqueue.Spans(range);
   DescribeArguments(call, *kernel, enqueue);
   if (!is_real) {
+    if (records_launches) NoteIndirectLaunch(call, *kernel);
     enqueue.Run();
     return kernel->EndLaunch(ThisThread());
   }

@@ -51,14 +51,16 @@ class DriverFaults : public ShellTest {
  protected:
   // Compiles the capture's standalone program, and runs it without clsan.
   Outcome Reproduce(const std::string& capture, const std::string& fault) const {
-    return Shell("cd " + capture +
-                 " && { [ -x reproduce ] ||"
-                 "      cc -std=c99 -Wall -Wextra -Werror reproduce.c -o reproduce -lOpenCL; } && " +
-                 Under(fault) + "./reproduce");
+    return Shell(
+        "cd " + capture +
+        " && { [ -x reproduce ] ||"
+        "      cc -std=c99 -Wall -Wextra -Werror reproduce.c -o reproduce -lOpenCL; } && " +
+        Under(fault) + "./reproduce");
   }
 
   static std::string Under(const std::string& fault) {
-    return "OPENCL_LAYERS=$ROOT/testapps/drivers/libfaulty_driver.so FAULTY_DRIVER='" + fault + "' ";
+    return "OPENCL_LAYERS=$ROOT/testapps/drivers/libfaulty_driver.so FAULTY_DRIVER='" + fault +
+           "' ";
   }
 };
 
@@ -72,7 +74,8 @@ TEST_F(DriverFaults, PaddedReorderOnAFlakyDriver) {
                     "padded_reorder.c:33"}));
   EXPECT_TRUE(Ends(Reproduce("reorder-1", "flaky"), 1, {"dst[223456] is 0, expected 350144.5"}));
   EXPECT_TRUE(Ends(Reproduce("reorder-1", ""), 0, {"no difference in 100 runs"}));
-  EXPECT_TRUE(Ends(Shell(Under("flaky") + "clsan replay reorder-1"), 66, {"dst[223456] is 0 here"}));
+  EXPECT_TRUE(
+      Ends(Shell(Under("flaky") + "clsan replay reorder-1"), 66, {"dst[223456] is 0 here"}));
 }
 
 TEST_F(DriverFaults, LatticeOnAMiscompilingDriver) {
@@ -116,15 +119,15 @@ TEST(Comparisons, WorkThroughTheShim) {
 }
 
 TEST(Comparisons, WithoutTheHazardChecksADifferenceIsOnlyAWarning) {
-  EXPECT_EQ(Check(On("flaky", "reports/padded_reorder", {"fixed"}),
-                  {"--repeat", "3", "--level", "host"})
-                .Hazards(),
-            Strings{"warning nondeterministic-kernel"});
+  EXPECT_EQ(
+      Check(On("flaky", "reports/padded_reorder", {"fixed"}), {"--repeat", "3", "--level", "host"})
+          .Hazards(),
+      Strings{"warning nondeterministic-kernel"});
 }
 
 TEST_F(DriverFaults, AGatedLaunchIsRecordedAsItRuns) {
-  EXPECT_TRUE(Agrees(Check(Scenario("gated"), {"--repeat", "1", "--capture-launch", "twice:1",
-                                               "--capture", folder_}),
+  EXPECT_TRUE(Agrees(Check(Scenario("gated"),
+                           {"--repeat", "1", "--capture-launch", "twice:1", "--capture", folder_}),
                      2));
   EXPECT_EQ(File("twice-1/memory-0.input").substr(0, 5), std::string("\7\0\0\0\7", 5));
   EXPECT_TRUE(Ends(Shell("ls -d twice* && clsan replay twice-1"), 0, {"twice-1\nlaunch 1"}));
@@ -135,14 +138,15 @@ TEST(Comparisons, EveryKindOfMemoryIsRecorded) {
 }
 
 TEST(Comparisons, AProgramThatNeverWaitsIsJudgedAtExit) {
-  EXPECT_TRUE(Ends(Check(Scenario("never_waits", "miscompile *= 2 => *= 3"), {"--reference", "0:1"}),
-                   66, {"a[1] is 3 on the device, but 2 on the reference"}));
+  EXPECT_TRUE(
+      Ends(Check(Scenario("never_waits", "miscompile *= 2 => *= 3"), {"--reference", "0:1"}), 66,
+           {"a[1] is 3 on the device, but 2 on the reference"}));
 }
 
 TEST_F(DriverFaults, ImagesAreComparedByPixel) {
   const std::string fault = "miscompile + add => + add + 1";
-  EXPECT_TRUE(Ends(Check(Scenario("images", fault), {"--reference", "0:1", "--capture", folder_}), 66,
-                   {"to(0, 5)[0] is 4 on the device, but 3 on the reference"}));
+  EXPECT_TRUE(Ends(Check(Scenario("images", fault), {"--reference", "0:1", "--capture", folder_}),
+                   66, {"to(0, 5)[0] is 4 on the device, but 3 on the reference"}));
   EXPECT_TRUE(Ends(Reproduce("k-1", fault), 1, {"to[160][0] is 4, expected 3"}));
   EXPECT_TRUE(Ends(Shell("clsan replay k-1"), 0));
 }
@@ -179,10 +183,18 @@ TEST(Comparisons, FloatsInBytesMayRoundAndBeAnyNan) {
 
 // One device fuses, as it may, and the kernel magnifies nothing but the rounding error.
 TEST(Comparisons, MagnifiedFusingIsNoMismatch) {
-  const Checked checked = CheckKernel("float", "float x = b[i], square = x * x, again = x * x; a[i] = 1e9f * (again - square);",
+  const Checked checked = CheckKernel(
+      "float", "float x = b[i], square = x * x, again = x * x; a[i] = 1e9f * (again - square);",
       "miscompile (again - square) => (x * x - square)");
   EXPECT_TRUE(Agrees(checked, 0));
   EXPECT_TRUE(Ends(checked, 0, {"but not once fused and fast arithmetic is turned off"}));
+}
+
+TEST(Comparisons, IntegersFromApproximateValuesMayDiffer) {
+  const Checked checked =
+      CheckKernel("int", "a[i] = cos(b[i]) * 1e9f;", "miscompile 1e9f => 1.0000002e9f");
+  EXPECT_TRUE(Agrees(checked, 0));
+  EXPECT_TRUE(Ends(checked, 0, {"in integers that it makes from approximate values"}));
 }
 
 TEST(Comparisons, StructsAreComparedByMember) {

@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -65,8 +66,9 @@ std::string LanguageOptions(const std::string& options) {
 absl::Status ProbeMacros(const cl_icd_dispatch& driver, cl_context context, cl_device_id device,
                          const std::string& options, const std::vector<std::string>& names,
                          DeviceMacros& macros) {
+  // The parentheses protect commas: NVIDIA refuses variadic macros in OpenCL C 1.1.
   std::string source =
-      "#define CLSAN_QUOTE(...) #__VA_ARGS__\n#define CLSAN_EXPAND(...) CLSAN_QUOTE(__VA_ARGS__)\n"
+      "#define CLSAN_QUOTE(text) #text\n#define CLSAN_EXPAND(text) CLSAN_QUOTE((text))\n"
       "__constant char clsan_text[] = \"\"\n";
   for (const std::string& name : names) {
     absl::SubstituteAndAppend(&source, "#ifdef $0\n\"$0=\" CLSAN_EXPAND($0) \"\\n\"\n#endif\n",
@@ -106,8 +108,10 @@ absl::Status ProbeMacros(const cl_icd_dispatch& driver, cl_context context, cl_d
   }
 
   for (const absl::string_view line : absl::StrSplit(answer.get(), '\n', absl::SkipEmpty())) {
-    macros.defined.insert(
-        std::pair<std::string, std::string>(absl::StrSplit(line, absl::MaxSplits('=', 1))));
+    const size_t equals = line.find("=(");
+    if (equals == line.npos) continue;
+    const absl::string_view expansion = line.substr(equals + 2, line.size() - equals - 3);
+    macros.defined.emplace(line.substr(0, equals), absl::StripAsciiWhitespace(expansion));
   }
   for (const std::string& name : names) {
     if (!macros.defined.contains(name)) macros.undefined.push_back(name);

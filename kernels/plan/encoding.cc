@@ -40,7 +40,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gap, what, why)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, offset, number, size, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Element, size, fields, typed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, elements, unrepeatable, unportable, sees_groups,
-                                   makes_integers, follows_pointers)
+                                   makes_integers, approximates, follows_pointers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, failure, refusal, output, kernel, parameters, objects,
                                    hooks, quotients, gaps, steered_by_groups, orders_by_atomics,
                                    orders_by_sub_group, text)

@@ -37,6 +37,7 @@ struct Output {
   std::string unportable;         // Why another device could rightly differ.
   bool sees_groups = false;       // It can tell how its range is divided into groups.
   bool makes_integers = false;    // Out of floating-point values, by converting or comparing them.
+  bool approximates = false;      // Calls functions whose last bits are the device's choice.
   bool follows_pointers = false;  // To global memory that may be no argument's.
 };
 

@@ -32,6 +32,16 @@ QualType Component(QualType type) {
 
 bool IsFloating(const clang::Expr* expr) { return expr->getType()->hasFloatingRepresentation(); }
 
+// Whether a function with a floating-point result gives the same one on every device. That of mad
+// does once fusing is turned off.
+bool IsExact(absl::string_view name) {
+  constexpr const char* kPrefixes[] = {"ceil",  "clamp",  "convert_", "copysign", "fabs", "floor",
+                                       "fma",   "fmin",   "mad",      "max",      "min",  "rint",
+                                       "round", "select", "shuffle",  "trunc",    "vload"};
+  return std::ranges::any_of(kPrefixes,
+                             [&](const char* each) { return absl::StartsWith(name, each); });
+}
+
 // Returns false for a type whose bytes have no single meaning.
 bool AddFields(const ASTContext& context, QualType type, const std::string& name, uint64_t offset,
                std::vector<Field>& fields) {
@@ -195,6 +205,7 @@ class Describer {
     }
     output_.sees_groups |= absl::StrContains(name, "local") || absl::StrContains(name, "group") ||
                            builtin.kind == Builtin::kBarrier;
+    output_.approximates |= IsFloating(&call) && !IsExact(name);
     output_.makes_integers |= call.getType()->hasIntegerRepresentation() &&
                               std::ranges::any_of(call.arguments(), IsFloating);
   }
