@@ -78,6 +78,9 @@ bool CheckedKernel::Enqueue(Launch launch) {
     if (hazards != nullptr) hazards->doubt = std::string(why);
   };
   if (!plan_.gaps.empty()) doubt(plan_.gaps[0].why);
+  if (launch.hazards != nullptr && HasTooManyVotes(plan_, device_.serial)) {
+    doubt("its barriers are too many to check for divergence");
+  }
   const auto run_original = [&](absl::string_view why) {
     services_.reporter.Unchecked(title_, why);
     doubt(why);
