@@ -21,6 +21,7 @@ namespace {
 // How long the results of a finished kernel may take to reach the host.
 constexpr std::chrono::milliseconds kPatience(50);
 constexpr std::chrono::milliseconds kPatienceAtExit(5000);
+constexpr int kNapsAtExit = 200;
 
 // What the driver tells of a parameter, which is nothing unless the program was built to keep it.
 Parameter AskParameter(const cl_icd_dispatch& driver, cl_kernel kernel, cl_uint index) {
@@ -191,7 +192,18 @@ auto FootprintsTo(const Ref<Command>& command, const kernels::Launch& launch) {
 void CollectAtExit() {
   static const pid_t process = getpid();
   [[maybe_unused]] static const int registered = std::atexit([] {
-    if (getpid() == process) KernelServices().results.Collect(kPatienceAtExit);
+    if (getpid() != process) return;
+    kernels::ResultCollector& results = KernelServices().results;
+    results.Collect(kPatienceAtExit);
+    // Rusticl may mark a command complete a moment after one that follows it.
+    for (int naps = 0; naps < kNapsAtExit && !results.empty(); ++naps) {
+      usleep(1000);
+      results.Collect(kPatience);
+    }
+    if (!results.empty()) {
+      Layer::Get().reporter.Unchecked("some launches",
+                                      "they were unfinished when the program exited");
+    }
   });
 }
 

@@ -61,7 +61,7 @@ bool Watchdog::IsStuck() const {
   return !threads.empty() && std::all_of(threads.begin(), threads.end(), [&](pid_t thread) {
     return std::any_of(waits_.begin(), waits_.end(),
                        [&](const GatedWait& wait) { return wait.thread == thread; }) ||
-           WaitsForAnotherThread(thread);
+           thread == gettid() || WaitsForAnotherThread(thread);
   });
 }
 

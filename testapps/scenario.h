@@ -38,9 +38,6 @@ static inline cl_mem own(cl_mem memory) {
 }
 
 static inline cl_command_queue another_queue(cl_command_queue_properties properties) {
-  cl_command_queue_properties offered;
-  CHECK(clGetDeviceInfo(devices[0], CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL));
-  if (properties & ~offered) skip("needs out-of-order queues");
   return owned_queues[queue_count++] = make_queue(devices[0], properties);
 }
 

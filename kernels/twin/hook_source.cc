@@ -64,6 +64,24 @@ class HookWriter {
                                absl::StrJoin(names, ", "), ");\n")};
   }
 
+  // A macro, so that constant flags stay constant: a compiler that goes through SPIR-V without
+  // inlining first crashes on any others.
+  void DefineBarrier(int n, const Hook& hook) {
+    const char* arguments = hook.types.size() > 2 ? "flags, scope" : "flags";
+    if (!live_[n]) {
+      return SubstituteAndAppend(&out_.text, "#define clsan_hook_$0(clsan, $1) $2($1)\n", n,
+                                 arguments, hook.builtin);
+    }
+    Function(
+        "int", "reach", n, ", uint flags",
+        Substitute("  clsan_pass(&clsan->w, $0, flags);\n  return clsan_arrive(&clsan->w, $0);\n",
+                   n));
+    SubstituteAndAppend(
+        &out_.text,
+        "#define clsan_hook_$0(clsan, $1) (clsan_reach_$0(clsan, flags) ? $2($1) : (void)0)\n", n,
+        arguments, hook.builtin);
+  }
+
   void Define(int n, const Hook& hook) {
     const auto if_live = [&](const std::string& code) { return live_[n] ? code : ""; };
     switch (hook.form) {
@@ -72,17 +90,14 @@ class HookWriter {
       case Form::kVectorStore:
       case Form::kRedirect:
         return DefineAccess(n, hook);
+      case Form::kBarrier:
+        return DefineBarrier(n, hook);
       case Form::kImage:
-      case Form::kCopy:
-      case Form::kBarrier: {
+      case Form::kCopy: {
         const auto [parameters, call] = Forwarding(hook);
         std::string checks;
         if (live_[n] && hook.form == Form::kImage) checks = CheckImage(n, hook);
         if (live_[n] && hook.form == Form::kCopy) checks = CheckCopy(n, hook);
-        if (live_[n] && hook.form == Form::kBarrier) {
-          checks = Substitute(
-              "  clsan_pass(&clsan->w, $0, a0);\n  if (!clsan_arrive(&clsan->w, $0)) return;\n", n);
-        }
         return Function(hook.types[0], "hook", n, parameters, checks + call);
       }
       case Form::kCopySource:
