@@ -27,12 +27,13 @@ compare() {
     }'
 }
 
-[[ $# -gt 0 ]] || set -- calls transfers kernels
+[[ $# -gt 0 ]] || set -- calls transfers start-up kernels
 for name; do
   case $name in
     calls) compare calls host ;;
     transfers) compare transfers full ;;
     kernels) "$(dirname "${BASH_SOURCE[0]}")/kernels.sh" ;;
+    start-up) "$(dirname "${BASH_SOURCE[0]}")/start_up.sh" ;;
     stress) "$(dirname "${BASH_SOURCE[0]}")/stress.sh" ;;
     *)
       echo "no benchmark is named '$name'" >&2

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <memory>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -66,6 +67,10 @@ std::string LanguageOptions(const std::string& options) {
 absl::Status ProbeMacros(const cl_icd_dispatch& driver, cl_context context, cl_device_id device,
                          const std::string& options, const std::vector<std::string>& names,
                          DeviceMacros& macros) {
+  // Threads that start together all probe at once, and PoCL 3.1 then races in its LLVM context.
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
+
   // The parentheses protect commas: NVIDIA refuses variadic macros in OpenCL C 1.1.
   std::string source =
       "#define CLSAN_QUOTE(text) #text\n#define CLSAN_EXPAND(text) CLSAN_QUOTE((text))\n"

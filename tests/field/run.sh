@@ -2,6 +2,7 @@
 # Runs other people's programs with and without clsan: cold, bare, then warm. Fails if a result or
 # an exit status changes, or on an error or warning that known.txt does not list.
 #   run.sh SET...    quick, programs, piglit, clblast or pyopencl; ONLY=PATTERN picks among them
+# LEVEL sets --level, and REPEATS keeps the best of that many warm times.
 set -uo pipefail
 
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
@@ -22,13 +23,15 @@ is_known() {
   return 1
 }
 
+least() { printf '%s\n' "$@" | sort -g | head -n 1; }
+
 # attempt LOG RESULT_REGEX COMMAND...: sets `outcome` and `seconds`.
 attempt() {
   local log=$1 result=$2 start=$EPOCHREALTIME
   shift 2
   timeout "${LIMIT:-900}" "$@" >"$log.out" 2>"$log.err" </dev/null
   outcome="$? $(grep -aoE "$result" "$log.out" | cksum)"
-  seconds=$(awk "BEGIN { printf \"%.2f\", $EPOCHREALTIME - $start }")
+  seconds=$(awk "BEGIN { printf \"%.3f\", $EPOCHREALTIME - $start }")
 }
 
 # try NAME RESULT_REGEX COMMAND...: the regular expression picks the results out of its output.
@@ -45,6 +48,13 @@ try() {
   attempt "$name.warm" "$result" "${checked[@]}"
 
   [[ $cold == "$bare" && $outcome == "$bare" ]] || verdict=CHANGED
+  local warm_seconds=$seconds repeat
+  for ((repeat = 1; repeat < ${REPEATS:-1}; ++repeat)); do
+    attempt "$name.bare" "$result" "$@"
+    bare_seconds=$(least "$bare_seconds" "$seconds")
+    attempt "$name.warm" "$result" "${checked[@]}"
+    warm_seconds=$(least "$warm_seconds" "$seconds")
+  done
   [[ ${bare%% *} == 0 ]] || findings="(fails without clsan) "
   [[ ${bare%% *} != 0 ]] || grep -aq 'checked: [1-9]' "$name.warm.err" || verdict=UNCHECKED
   while read -r rule; do
@@ -52,7 +62,7 @@ try() {
     is_known "$name" "$rule" || [[ $verdict != same ]] || verdict=NEW-FINDING
   done < <(sed -nE 's/^clsan: (error|warning)\[([a-z-]+)\].*/\2/p' "$name".{cold,warm}.err | sort -u)
   [[ $verdict == same ]] || ((++failures))
-  printf '%-44s %-11s %7s %7s  %s\n' "$name" "$verdict" "$bare_seconds" "$seconds" "$findings"
+  printf '%-44s %-11s %7s %7s  %s\n' "$name" "$verdict" "$bare_seconds" "$warm_seconds" "$findings"
 }
 
 try_clblast() { try "clblast_$1" '[0-9]+ test\(s\) [a-z]+' "clblast_test_$1" -q; }
