@@ -82,7 +82,10 @@ class Clock {
   const Chain* ClosedGate() const;
 
   void MarkDone() const {
-    for (const Tick& tick : ticks_) tick.MarkDone();
+    for (const Tick& tick : ticks_) {
+      // Only setting a user event opens it: a wait can return for another's having failed.
+      if (!tick.chain->IsClosedGate()) tick.MarkDone();
+    }
   }
 
   const Tick* begin() const { return ticks_.begin(); }

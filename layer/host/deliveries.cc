@@ -1,6 +1,7 @@
 #include "layer/host/deliveries.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <mutex>
 #include <utility>
@@ -9,6 +10,22 @@
 #include "layer/layer.h"
 
 namespace clsan::host {
+namespace {
+
+// For a command that the model holds complete. A driver may be late in marking it so. And where
+// threads share a queue, the driver may have put it after another thread's wait that the model put
+// it before; that thread must not block on it for good.
+cl_int FinalStatus(const cl_icd_dispatch& driver, cl_event event, bool surely_awaited) {
+  constexpr int kNaps = 5000;
+  const auto status = [&] {
+    return Ask<cl_int>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+  };
+  if (surely_awaited && status() > CL_COMPLETE) return driver.clWaitForEvents(1, &event);
+  for (int naps = 0; naps < kNaps && status() > CL_COMPLETE; ++naps) usleep(100);
+  return status();
+}
+
+}  // namespace
 
 uint64_t Deliveries::staged_bytes() const {
   uint64_t bytes = 0;
@@ -95,15 +112,14 @@ void Deliveries::DeliverFinished(StackId call) {
   for (const Ref<Delivery>& delivery : std::vector(pending_)) {
     if (!delivery->command->IsDone()) continue;
     if (delivery->watch) watches_.Lift(*delivery->watch, call);
-    // The driver may call back after its waits have returned, and the model can be ahead of it
-    // where threads share a queue. So the event has the last word.
+    // The driver may call back after its waits have returned, so the event is asked.
     while (delivery->being_asked_ && !delivery->arrived_) layer_.Unlocked(sched_yield);
     if (!delivery->arrived_ && delivery->event_ != nullptr) {
       cl_event event = delivery->event_;
       delivery->being_asked_ = true;
-      const cl_int status = layer_.Unlocked([&] {
-        return Ask<cl_int>(layer_.driver.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
-      });
+      const bool surely_awaited = delivery->command->thread == ThisThread();
+      const cl_int status =
+          layer_.Unlocked([&] { return FinalStatus(layer_.driver, event, surely_awaited); });
       delivery->being_asked_ = false;
       if (status < CL_COMPLETE) delivery->to = {};
       delivery->arrived_ |= status <= CL_COMPLETE;
