@@ -1,5 +1,5 @@
 // Compares clsan's verdicts on random kernels with the generator's own, and with Oclgrind's.
-// For a longer run: bazel test --test_env=SEED=7 --test_env=KERNELS=500 --test_timeout=3600 ...
+// For other kernels, give Bazel --test_env=SEED=7 --test_env=KERNELS=150.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
