@@ -37,18 +37,12 @@ int OpenBreakpoint(Range word, bool reads_too, pid_t thread, bool inherit, uint3
   return OpenEvent(attributes, thread);
 }
 
-// The kernel's hooks for perf stay switched on while any event exists, so an idle one is kept.
 bool SystemHasWatchpoints() {
   static const bool has = [] {
     alignas(8) static char never_touched[8];
     const int probe = OpenBreakpoint(
         Region::Run(reinterpret_cast<uint64_t>(never_touched), 8).hull(), false, 0, false, 0);
-    if (probe < 0) return false;
-    perf_event_attr idle = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
-    idle.disabled = true;
-    OpenEvent(idle, 0);
-    close(probe);
-    return true;
+    return probe >= 0 && close(probe) == 0;
   }();
   return has;
 }
@@ -70,7 +64,12 @@ Range WatchableWord(Range run, uint64_t byte) {
   }
 }
 
-void PrepareWatchpoints() { SystemHasWatchpoints(); }
+// The kernel's hooks for perf stay switched on while any event exists, so an idle one is kept.
+void PrepareWatchpoints() {
+  perf_event_attr idle = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
+  idle.disabled = true;
+  OpenEvent(idle, 0);
+}
 
 const char* WhyNoWatchpoints() {
   if (!SystemHasWatchpoints()) return "the system refuses hardware watchpoints (perf_event_open)";

@@ -22,7 +22,8 @@ Range WatchableWord(Range run, uint64_t byte);
 // Why watchpoints cannot be used now, or null.
 const char* WhyNoWatchpoints();
 
-// Opening a process's first watchpoint takes the kernel many milliseconds. This gets that done.
+// Opening a process's first watchpoint takes the kernel many milliseconds. This gets that done,
+// for good. Call it on a thread of clsan's own: it makes that thread's context switches slower.
 void PrepareWatchpoints();
 
 class Watchpoint {

@@ -90,6 +90,7 @@ SCENARIO(read_into_a_mapping_and_unmap, "none") {
   CHECK(clEnqueueReadBuffer(queue, from, CL_FALSE, 0, HALF, view, 0, NULL, NULL));
   CHECK(clEnqueueWriteBuffer(queue, to, CL_FALSE, 0, BYTES, view, 0, NULL, NULL));
   unmap(middle, view);
+  if (status != CL_SUCCESS) skip("needs to unmap what is not yet mapped");
   CHECK(clSetUserEventStatus(events[0], CL_COMPLETE));
   int result[N];
   for (int pass = 0; pass < 2; pass++) {
