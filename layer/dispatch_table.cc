@@ -52,8 +52,9 @@ const cl_icd_dispatch& Attach(const cl_icd_dispatch& next, size_t entries) {
 #define CLSAN_FUNCTION(name, parameters) Connect<Api::name>(table.name, layer.driver.name);
 #include "layer/functions.inc"
 #undef CLSAN_FUNCTION
-  if (IsShim(layer.driver)) {
-    layer.reporter.Unchecked("a null or released handle as a call's first argument",
+  layer.under_shim = IsShim(layer.driver);
+  if (layer.under_shim) {
+    layer.reporter.Unchecked("a null handle as a call's first argument",
                              "under the shim ICD the loader uses it before clsan sees the call");
   }
   return table;

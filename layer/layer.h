@@ -57,6 +57,7 @@ struct Layer {
 
   Lock mutex;  // Guards all that follows.
   bool checking = true;
+  bool under_shim = false;
   int threads_in_driver = 0;
   Rules rules{reporter};
   Tracker& tracker = rules.tracker();

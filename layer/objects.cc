@@ -39,6 +39,8 @@ void Release(Call& call) {
   if (object == nullptr) return;
   if (object->kind == ObjectKind::kQueue) static_cast<Queue*>(object)->Flush();
   call.tracker().objects().Release(*object, call.site());
+  if (call.layer().under_shim && object->references == 0)
+    call.layer().host.heap.KeepHandle(object->handle);
   if (object->kind == ObjectKind::kMemory)
     call.layer().host.Released(static_cast<Memory&>(*object), call.site());
 }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 
 #include "absl/algorithm/container.h"
@@ -80,7 +81,9 @@ Checked CheckVariant(const Program& program, const std::string& variant) {
   Invocation invocation = program.invocation;
   invocation.command.push_back(variant);
   invocation.stop_on = "no thread is left";
-  return Check(invocation);
+  // CASE_VIA=icd runs them all through the shim.
+  const char* via = std::getenv("CASE_VIA");
+  return Check(invocation, {"--via", via != nullptr ? via : "auto"});
 }
 
 // Whether the finding's first place in the program's own file follows a "// flagged" line.

@@ -25,7 +25,7 @@ HostMemory::HostMemory(Layer& layer, Reporter& reporter)
       views(layer, watches, deliveries),
       layer_(layer) {
   static constexpr preload::Hooks kHooks = {OnFree, Trap::OnSystemCall, KeepIntercepting};
-  sees_frees_ = heap_.Attach(kHooks);
+  sees_frees_ = heap.Attach(kHooks);
 }
 
 void HostMemory::SawComplete(StackId call) {
@@ -55,7 +55,7 @@ bool HostMemory::CheckBounds(const CallSite& call, Range needed, bool until_free
   if (mapping == nullptr) mapping = layer_.tracker.MappingAt({needed.begin, needed.begin + 1});
   std::optional<HostOverrun> overrun;
   if (mapping == nullptr) {
-    overrun = heap_.Measure(needed, sampler.Check(call.stack, needed.size()), until_freed);
+    overrun = heap.Measure(needed, sampler.Check(call.stack, needed.size()), until_freed);
   } else if (const Range mapped = {mapping->pointer,
                                    mapping->pointer + mapping->host.hull().size()};
              mapped.end < needed.end && mapping->memory->Root().backing.empty() &&
@@ -92,6 +92,7 @@ bool HostMemory::OnFree(const preload::Block& block, const char* function, const
   if (!lock) return false;
 
   HostMemory& host = layer.host;
+  if (absl::string_view(function) == "free" && host.heap.TakeHandle(block)) return true;
   const Range bytes = {block.begin, block.begin + std::max<size_t>(block.size, 1)};
   const HostFree free = {
       .function = function, .stack = CaptureStack(frame), .allocated = AllocationOf(block)};

@@ -33,6 +33,7 @@ class HostMemory {
 
   void AfterForkInChild();
 
+  Heap heap;
   Sampler sampler;
   Watches watches;
   Deliveries deliveries;
@@ -49,7 +50,6 @@ class HostMemory {
   static bool OnFree(const preload::Block& block, const char* function, const void* frame);
 
   Layer& layer_;
-  Heap heap_;
   bool sees_frees_;
   uint64_t kept_bytes_ = 0;
 };
