@@ -165,22 +165,16 @@ uint64_t ShapeOf(const Kernel& kernel, const kernels::Launch& launch) {
 }
 
 // Returns what hands the footprints to the tracker. It must be called exactly once, unlocked.
-auto FootprintsTo(const Ref<Command>& command, const kernels::Launch& launch) {
-  std::vector<bool> is_memory;
-  is_memory.reserve(launch.arguments.size());
-  for (const kernels::Argument& argument : launch.arguments)
-    is_memory.push_back(argument.storage.root != nullptr);
+auto FootprintsTo(const Ref<Command>& command) {
   // A Ref may only be copied or destroyed under the lock.
-  return [held = new Ref<Command>(command),
-          is_memory](const std::vector<kernels::Footprint>& measured) {
+  return [held = new Ref<Command>(command)](const std::vector<kernels::Footprint>& measured) {
     std::vector<Footprint> footprints;
-    bool complete = true;
+    footprints.reserve(measured.size());
     for (const kernels::Footprint& footprint : measured) {
-      complete &= footprint.measured || !is_memory[footprints.size()];
       footprints.push_back({{footprint.read.begin, footprint.read.end},
-                            {footprint.written.begin, footprint.written.end}});
+                            {footprint.written.begin, footprint.written.end},
+                            footprint.measured});
     }
-    if (!complete) footprints.clear();
     Layer& layer = Layer::Get();
     const std::lock_guard lock(layer.mutex);
     if (layer.checking) layer.tracker.SetFootprints(**held, std::move(footprints));
@@ -251,7 +245,7 @@ bool RunKernel(Call& call, Kernel& kernel, const Geometry& range, Enqueue& enque
     for (kernels::Argument& argument : launch->arguments) argument.storage.unset.clear();
   }
   launch->hazards = std::move(hazards);
-  launch->on_footprints = FootprintsTo(enqueue.command(), *launch);
+  launch->on_footprints = FootprintsTo(enqueue.command());
   std::shared_ptr<kernels::Program> program = ProgramOf(kernel.parent.get());
   const bool replaced = call.Unlocked([&] {
     const auto checks = ChecksFor(call, program, kernel.name);

@@ -55,6 +55,7 @@ struct Queue : Object {
 struct Footprint {
   Range read;
   Range written;
+  bool measured = true;  // False for an image, say, of which nothing more is known than before.
 };
 
 struct Command : Counted, Recycled<Command> {
@@ -76,6 +77,13 @@ struct Command : Counted, Recycled<Command> {
     clock.Merge(after);
     clock.Merge(position);
     return clock;
+  }
+
+  // Null unless the launch was measured for that argument.
+  const Footprint* FootprintOf(int argument) const {
+    const bool known =
+        static_cast<size_t>(argument) < footprints.size() && footprints[argument].measured;
+    return known ? &footprints[argument] : nullptr;
   }
 
   uint64_t number = 0;  // Zero for a user event, or an event of unknown origin.

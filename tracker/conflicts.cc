@@ -17,12 +17,11 @@ bool IsGated(const Access& access) { return access.command->after.ClosedGate() !
 
 // The access itself, or what the launch was measured to do instead, its write first.
 absl::InlinedVector<Access, 2> Refine(const Access& access) {
-  const std::vector<Footprint>& footprints = access.command->footprints;
-  if (static_cast<size_t>(access.argument) >= footprints.size()) return {access};
+  const Footprint* footprint = access.command->FootprintOf(access.argument);
+  if (footprint == nullptr) return {access};
   absl::InlinedVector<Access, 2> refined;
   for (const bool write : {true, false}) {
-    const Footprint& footprint = footprints[access.argument];
-    const Range bytes = write ? footprint.written : footprint.read;
+    const Range bytes = write ? footprint->written : footprint->read;
     if (bytes.empty()) continue;
     Access& measured = refined.emplace_back(access);
     measured.region = Region(bytes).Shifted(access.memory->extent.begin);

@@ -132,6 +132,14 @@ TEST_F(OneBuffer, AFootprintDecidesAWaitingConflict) {
   EXPECT_EQ(conflicts_[0].shared_bytes, Conflict::SharedBytes::kProven);
 }
 
+TEST_F(OneBuffer, AnUnmeasuredArgumentStaysAGuess) {
+  const Ref<Command> launch = Launch(unordered_);
+  Write(unordered_, {96, 200});
+  tracker_.SetFootprints(*launch, {{.measured = false}});
+  ASSERT_EQ(conflicts_.size(), 1);
+  EXPECT_EQ(conflicts_[0].shared_bytes, Conflict::SharedBytes::kPossible);
+}
+
 TEST_F(OneBuffer, LaunchesMeasuredToOnlyReadDoNotConflict) {
   const Ref<Command> launches[] = {Launch(ordered_), Launch(unordered_)};
   for (const Ref<Command>& launch : launches) tracker_.SetFootprints(*launch, {{.read = {0, 100}}});

@@ -33,9 +33,8 @@ void Unwritten::SettleLaunches() {
   std::erase_if(launches_, [&](const Launch& launch) {
     const Command& command = *launch.command;
     if (command.awaits_footprints) return false;
-    if (static_cast<size_t>(launch.argument) < command.footprints.size()) {
-      Erase(
-          Region(command.footprints[launch.argument].written).Shifted(launch.extent.begin).hull());
+    if (const Footprint* footprint = command.FootprintOf(launch.argument)) {
+      Erase(Region(footprint->written).Shifted(launch.extent.begin).hull());
     } else if (!command.failed) {
       Erase(launch.extent);
     }
