@@ -35,7 +35,7 @@ constinit std::atomic<const Hooks*> hooks = nullptr;
 #define INTERPOSED(X) \
   X(free) X(malloc) X(calloc) X(realloc) X(aligned_alloc) X(memalign) X(posix_memalign) \
   X(malloc_usable_size) X(munmap) X(read) X(write) X(pread) X(pwrite) X(send) X(fread) X(fwrite) \
-  X(sigaction) X(signal)
+  X(sigaction) X(pthread_sigmask) X(sigprocmask) X(signal)
 // clang-format on
 
 #define DECLARE(function) constinit void* next_##function = nullptr;
@@ -102,6 +102,16 @@ void BeforeIo(uintptr_t bytes, size_t size, bool writes, const void* frame) {
 void AfterNewHandler(int signal) {
   const Hooks* layer = hooks.load();
   if (layer != nullptr && (signal == SIGSEGV || signal == SIGTRAP)) layer->after_new_handler();
+}
+
+// A fault in a thread that blocks it kills the process, without a finding. Worker threads often
+// block everything, so the two signals of a trap are left out.
+const sigset_t* WithoutTraps(int how, const sigset_t* set, sigset_t& copy) {
+  if (set == nullptr || how == SIG_UNBLOCK) return set;
+  copy = *set;
+  sigdelset(&copy, SIGSEGV);
+  sigdelset(&copy, SIGTRAP);
+  return &copy;
 }
 
 [[gnu::constructor]] void Start() {
@@ -221,6 +231,16 @@ int sigaction(int number, const struct sigaction* action, struct sigaction* prev
   const int result = NEXT(sigaction)(number, action, previous);
   if (action != nullptr) AfterNewHandler(number);
   return result;
+}
+
+int pthread_sigmask(int how, const sigset_t* set, sigset_t* previous) noexcept {
+  sigset_t copy;
+  return NEXT(pthread_sigmask)(how, clsan::preload::WithoutTraps(how, set, copy), previous);
+}
+
+int sigprocmask(int how, const sigset_t* set, sigset_t* previous) noexcept {
+  sigset_t copy;
+  return NEXT(sigprocmask)(how, clsan::preload::WithoutTraps(how, set, copy), previous);
 }
 
 sighandler_t signal(int number, sighandler_t handler) noexcept {

@@ -1,5 +1,6 @@
 // The host touching memory that an unfinished transfer uses.
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -109,6 +110,24 @@ static void consume_in_thread(int start_first) {
 
 SCENARIO(from_an_older_thread, "error unsynced-host-read") { consume_in_thread(1); }
 SCENARIO(from_a_newer_thread, "error unsynced-host-read") { consume_in_thread(0); }
+
+static void* consume_without_signals(void* values) {
+  sigset_t all;
+  CHECK(sigfillset(&all) | pthread_sigmask(SIG_BLOCK, &all, NULL));
+  // flagged
+  sink = ((int*)values)[LARGE / 2];
+  return NULL;
+}
+
+SCENARIO(from_a_thread_that_blocks_signals, "error unsynced-host-read") {
+  pthread_t thread;
+  int* values = malloc(LARGE_BYTES);
+  start_read(large_sevens(), LARGE_BYTES, values);
+  finish_if_fixed();
+  CHECK(pthread_create(&thread, NULL, consume_without_signals, values));
+  CHECK(pthread_join(thread, NULL) | clFinish(queue));
+  free(values);
+}
 
 SCENARIO(rect_read_but_not_its_gaps, "error unsynced-host-read") {
   size_t zero[3] = {0}, size[3] = {64, 8, 1};
