@@ -4,6 +4,13 @@
 # also serves those libraries' own dependencies.
 RELOCATABLE_LINKOPTS = ["-Wl,--disable-new-dtags,-rpath,$$ORIGIN/../lib/clsan"]
 
+# For a library that an ICD loader opens. It exports what its package's exports.lds lists, and stays
+# in memory: a loader closes a driver that has no platform.
+LOADER_PLUGIN_LINKOPTS = RELOCATABLE_LINKOPTS + [
+    "-Wl,--version-script=$(location exports.lds)",
+    "-Wl,-z,nodelete,-z,defs",
+]
+
 def prefix(name, files, **kwargs):
     """Copies built files to their places under a PREFIX.
 
