@@ -11,9 +11,9 @@ namespace {
 using journal::Operand;
 
 Operand::Type OperandType(const Memory& memory) {
+  if (memory.type == MemoryType::kBuffer) [[likely]]
+    return Operand::Type::kBuffer;
   switch (memory.type) {
-    case MemoryType::kBuffer:
-      return Operand::Type::kBuffer;
     case MemoryType::kSubBuffer:
       return Operand::Type::kSubBuffer;
     case MemoryType::kImage:
@@ -45,13 +45,8 @@ void SetArgument(Operand& operand, const Argument& argument) {
   }
   const bool is_local = argument.kind == Argument::Kind::kLocal;
   operand.kind = is_local ? Operand::Kind::kLocal : Operand::Kind::kValue;
-  operand.first = 0;
+  operand.first = argument.bytes.word();
   operand.second = argument.size;
-  if (argument.bytes.size() == sizeof(uint32_t)) {
-    std::memcpy(&operand.first, argument.bytes.data(), sizeof(uint32_t));
-  } else if (argument.bytes.size() <= sizeof operand.first) {
-    std::memcpy(&operand.first, argument.bytes.data(), argument.bytes.size());
-  }
 }
 
 void SetSizes(Operand& operand, Operand::Kind kind, const size_t* sizes, cl_uint dimensions) {
@@ -63,30 +58,23 @@ void SetSizes(Operand& operand, Operand::Kind kind, const size_t* sizes, cl_uint
 
 void DescribeOperands(const Description& description, const Geometry* range,
                       journal::Command& record) {
-  uint32_t count = 0;
-  Operand surplus;
-  const auto next = [&]() -> Operand& {
-    return count++ < record.operands.size() ? record.operands[count - 1] : surplus;
-  };
+  Operand* next = record.operands.data();
   if (range != nullptr && range->dimensions >= 1 && range->dimensions <= 3) {
-    if (range->global != nullptr) {
-      SetSizes(next(), Operand::Kind::kGlobalSize, range->global, range->dimensions);
-    }
-    if (range->local != nullptr) {
-      SetSizes(next(), Operand::Kind::kLocalSize, range->local, range->dimensions);
-    }
+    if (range->global != nullptr)
+      SetSizes(*next++, Operand::Kind::kGlobalSize, range->global, range->dimensions);
+    if (range->local != nullptr)
+      SetSizes(*next++, Operand::Kind::kLocalSize, range->local, range->dimensions);
   }
-  record.kernel[0] = '\0';
-  if (const Kernel* kernel = description.kernel) {
-    // With a bound that it can see, GCC would use `rep movs`, which is slow to start.
-    strncpy(record.kernel.data(), kernel->name.c_str(), record.kernel.size() - 1);
-    for (const Argument& argument : kernel->arguments) SetArgument(next(), argument);
-  } else {
-    for (const Access& access : description.accesses) {
-      SetBytes(next(), *access.memory, access.region, access.write);
-    }
-  }
-  record.operand_count = count;
+  const auto add = [&](const auto& items, auto set) {
+    const size_t taken = next - record.operands.data();
+    record.operand_count = taken + items.size();
+    for (const auto& item : absl::MakeConstSpan(items).subspan(0, record.operands.size() - taken))
+      set(*next++, item);
+  };
+  if (description.kernel != nullptr) return add(description.kernel->arguments, SetArgument);
+  add(description.accesses, [](Operand& operand, const Access& access) {
+    SetBytes(operand, *access.memory, access.region, access.write);
+  });
 }
 
 void AddAwaited(uint64_t number, journal::Wait& wait) {
@@ -117,8 +105,9 @@ size_t Activity::TakeSlot() {
   constexpr size_t kRingStart = journal::kCommands - kRing;
   size_t slot = std::countr_one(used_);
   if (slot >= kRingStart) slot = kRingStart + ring_position_++ % kRing;
-  if (slots_[slot].position.chain) {
-    std::swap(evicted_, slots_[slot].position);
+  if (Tick& position = slots_[slot].position; position.chain) {
+    if (evicted_.chain != position.chain) evicted_.chain = position.chain;
+    evicted_.tick = position.tick;
     fixed().unlisted_commands = 1;
   }
   used_ |= uint64_t{1} << slot;
@@ -127,17 +116,27 @@ size_t Activity::TakeSlot() {
 
 void Activity::FreeSlot(size_t slot) {
   fixed().commands[slot].number = 0;
-  slots_[slot] = {};
+  slots_[slot].position.chain = {};
+  slots_[slot].gate = {};
   used_ &= ~(uint64_t{1} << slot);
 }
 
 void Activity::Submitted(const Command& command, const Description& description,
                          const Geometry* range) {
-  const size_t slot = TakeSlot();
+  const size_t index = TakeSlot();
+  Slot& slot = slots_[index];
   const Chain* gate = command.after.ClosedGate();
-  slots_[slot] = {command.position, gate};
-  journal::Command& record = fixed().commands[slot];
+  if (slot.position.chain != command.position.chain) slot.position.chain = command.position.chain;
+  slot.position.tick = command.position.tick;
+  if (slot.gate.get() != gate) slot.gate = gate;
+  journal::Command& record = fixed().commands[index];
   Publish(record.number, 0);
+  const Kernel* kernel = description.kernel;
+  if (const uint64_t number = kernel != nullptr ? kernel->number : 0;
+      std::exchange(slot.kernel, number) != number) {
+    strncpy(record.kernel.data(), kernel != nullptr ? kernel->name.c_str() : "",
+            record.kernel.size() - 1);
+  }
   record.site = ProcessReporter::SiteOf(command.call.function, command.call.stack);
   record.queue = description.queue->number;
   record.wait = {};
@@ -149,33 +148,31 @@ void Activity::Submitted(const Command& command, const Description& description,
   Publish(record.number, command.number);
 }
 
-void Activity::Answered(const Command& command, const Description& description) {
-  if (command.failed) {
-    ForEachSlot([&](size_t slot) {
-      if (fixed().commands[slot].number == command.number) FreeSlot(slot);
-    });
-    return;
-  }
-  if (description.opens) OpenMapping(command, *description.opens);
-  if (description.closes) CloseMapping(description.closes->map->number);
+void Activity::Refused(const Command& command) {
+  ForEachSlot([&](size_t slot) {
+    if (fixed().commands[slot].number == command.number) FreeSlot(slot);
+  });
 }
 
-void Activity::OpenMapping(const Command& map, const Mapping& mapping) {
+void Activity::OpenMapping(const Command& map, Mapping& mapping) {
   auto& records = fixed().mappings;
-  if (mappings_.size() == records.size()) {
+  if (listed_mappings_ == records.size()) {
     ++fixed().unlisted_mappings;
     return;
   }
+  ++listed_mappings_;
   const auto record = std::ranges::find(records, 0, &journal::Mapping::command);
-  mappings_[map.number] = record - records.begin();
+  mapping.journal_slot = record - records.begin();
   record->site = ProcessReporter::SiteOf(map.call.function, map.call.stack);
   SetBytes(record->bytes, *mapping.memory, mapping.region, mapping.writable);
   Publish(record->command, map.number);
 }
 
-void Activity::CloseMapping(uint64_t map_number) {
-  if (const auto entry = mappings_.extract(map_number)) {
-    fixed().mappings[entry.mapped()].command = 0;
+void Activity::CloseMapping(const Mapping& mapping) {
+  if (uint64_t& listed = fixed().mappings[mapping.journal_slot].command;
+      listed == mapping.map->number) {
+    listed = 0;
+    --listed_mappings_;
   } else if (fixed().unlisted_mappings > 0) {
     --fixed().unlisted_mappings;
   }
@@ -196,8 +193,7 @@ void Activity::Refresh() {
   for (const auto& [target, wait] : waits_) SetGate(target->ClosedGate(), *wait);
 }
 
-void Activity::BeginWait(const Clock& target) {
-  journal::Thread* thread = ProcessReporter::thread();
+void Activity::BeginWait(journal::Thread* thread, const Clock& target) {
   if (thread == nullptr) return;
   thread->wait = {};
   ForEachSlot([&](size_t slot) {
@@ -218,7 +214,7 @@ void Activity::Forget() {
   slots_ = {};
   used_ = 0;
   evicted_ = {};
-  mappings_.clear();
+  listed_mappings_ = 0;
   waits_.clear();
 }
 

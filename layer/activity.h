@@ -3,10 +3,10 @@
 #define CLSAN_LAYER_ACTIVITY_H_
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "layer/geometry.h"
 #include "report/process_reporter.h"
 #include "tracker/tracker.h"
@@ -16,15 +16,14 @@ namespace clsan {
 // Shows this thread as inside a call for as long as it lives.
 class CallRecord {
  public:
-  // `status` is read at the end.
-  CallRecord(ProcessReporter& reporter, const CallSite& call, const int32_t& status)
+  // `thread` may be null. `status` is read at the end.
+  CallRecord(journal::Thread* thread, journal::CallSite site, const int32_t& status)
       : status_(status) {
-    journal::Thread* thread = ProcessReporter::thread();
-    const journal::CallSite site = reporter.Record(call.function, call.stack);
     if (thread == nullptr) return;
-    record_ = &thread->calls[thread->calls_made % thread->calls.size()];
-    *record_ = {site};
-    ++thread->calls_made;
+    const uint32_t made = thread->calls_made;
+    record_ = &thread->calls[made % thread->calls.size()];
+    *record_ = std::bit_cast<journal::Call>(std::array{std::bit_cast<uint64_t>(site), uint64_t{0}});
+    thread->calls_made = made + 1;
   }
 
   ~CallRecord() {
@@ -45,13 +44,17 @@ class Activity {
 
   // Call before the driver sees the command, and after. `range` may be null.
   void Submitted(const Command& command, const Description& description, const Geometry* range);
-  void Answered(const Command& command, const Description& description);
+  void Answered(const Command& command, const Description& description) {
+    if (command.failed) return Refused(command);
+    if (description.opens) OpenMapping(command, *description.opens);
+    if (description.closes) CloseMapping(*description.closes);
+  }
 
   // Call when commands may have become done, or a user event was set.
   void Refresh();
 
-  // These bracket this thread's wait. `target` must stay in place between them.
-  void BeginWait(const Clock& target);
+  // These bracket the wait of `thread`, which may be null. `target` must stay in place meanwhile.
+  void BeginWait(journal::Thread* thread, const Clock& target);
   void EndWait(const Clock& target);
 
   // For the child of a fork, which has its own journal.
@@ -66,6 +69,7 @@ class Activity {
   struct Slot {
     Tick position;
     Ref<const Chain> gate;
+    uint64_t kernel = 0;  // The number of the kernel whose name its record still has.
   };
 
   journal::FixedPart& fixed() {
@@ -73,8 +77,9 @@ class Activity {
   }
   size_t TakeSlot();
   void FreeSlot(size_t slot);
-  void OpenMapping(const Command& map, const Mapping& mapping);
-  void CloseMapping(uint64_t map_number);
+  [[gnu::cold]] void Refused(const Command& command);
+  [[gnu::noinline]] void OpenMapping(const Command& map, Mapping& mapping);
+  [[gnu::noinline]] void CloseMapping(const Mapping& mapping);
 
   template <typename Visitor>
   void ForEachSlot(Visitor visit);
@@ -84,8 +89,8 @@ class Activity {
   std::array<Slot, journal::kCommands> slots_;
   uint64_t used_ = 0;  // A bit for each slot.
   size_t ring_position_ = 0;
-  Tick evicted_;                                    // Of the latest command to lose its slot.
-  absl::flat_hash_map<uint64_t, size_t> mappings_;  // Slots, by the number of the map.
+  Tick evicted_;  // Of the latest command to lose its slot.
+  size_t listed_mappings_ = 0;
   std::vector<std::pair<const Clock*, journal::Wait*>> waits_;
 };
 

@@ -12,46 +12,49 @@
 
 namespace clsan {
 
+// The arguments are the call's own, which the compiler would otherwise load again and again.
+inline void Call::UseHandles(const Function& function, const Word* arguments,
+                             const Objects& objects) {
+  for (uint32_t handles = function.handles; handles != 0; handles &= handles - 1) {
+    const size_t index = std::countr_zero(handles);
+    objects_[index] =
+        Use(objects.Find(KindOf(function.types[index]), FromWord<const void*>(arguments[index])));
+  }
+}
+
 Word Dispatch(const Function& function, Word* arguments, const void* frame) {
+  ThreadState& thread = ThreadState::Get();
+  StackId stack = CaptureStack(frame, thread);
   Layer& layer = Layer::Get();
-  Call call(layer, function, arguments, CaptureStack(frame));
   if (layer.runs_python && function.is_shown) [[unlikely]]
-    call.stack_ = python::Stack(call.stack_);
-  const int open_calls = call.thread_.open_calls;
-  call.thread_.open_calls = open_calls + 1;
+    stack = python::Stack(stack);
+  Call call(layer, function, arguments, thread, stack);
+  thread.open_calls = thread.open_calls + 1;
   {
     std::lock_guard lock(layer.mutex);
     try {
-      if (layer.checking) call.Run();
+      if (layer.checking) {
+        layer.reporter.Count(Counter::kCalls, thread);
+        const CallRecord record(thread.journal, layer.reporter.Record(function.name, stack),
+                                call.error_);
+        call.UseHandles(function, arguments, layer.tracker.objects());
+        if (function.hook != nullptr) function.hook(call);
+        if (!call.forwarded_) call.Forward();
+        if (call.error_ != CL_SUCCESS && !call.explained_) call.ReportFailure();
+      }
     } catch (const std::bad_alloc&) {
       layer.GiveUp();
     }
   }
-  call.thread_.open_calls = open_calls;
+  thread.open_calls = thread.open_calls - 1;
   return call.forwarded_ ? call.result_ : function.invoke(function.target, arguments);
-}
-
-inline void Call::UseHandles() {
-  for (uint32_t handles = function_.handles; handles != 0; handles &= handles - 1) {
-    const int index = std::countr_zero(handles);
-    objects_[index] = Use(KindOf(function_.types[index]), argument<const void*>(index));
-  }
-}
-
-void Call::Run() {
-  layer_.reporter.Count(Counter::kCalls);
-  const CallRecord record(layer_.reporter, site(), error_);
-  UseHandles();
-  if (function_.hook != nullptr) function_.hook(*this);
-  if (!forwarded_) Forward();
-  if (error_ != CL_SUCCESS && !explained_) ReportFailure();
 }
 
 Description Call::Describe(const Function& enqueue, Word* arguments) {
   Description description;
-  Call imagined(layer_, enqueue, arguments, stack_);
+  Call imagined(layer_, enqueue, arguments, thread_, site().stack);
   imagined.described_ = &description;
-  imagined.UseHandles();
+  imagined.UseHandles(enqueue, arguments, tracker_.objects());
   enqueue.hook(imagined);
   return description;
 }
@@ -62,46 +65,29 @@ absl::Span<const cl_event> Call::wait_list() const {
   return {events, events == nullptr ? 0 : argument<cl_uint>(function_.wait_list - 1)};
 }
 
-Object* Call::Use(ObjectKind kind, const void* handle) {
-  Object* object = tracker().objects().Find(kind, handle);
-  if (object == nullptr || object->references > 0) return object;
-  ReportStale(*object);
-  return object->alive() ? object : nullptr;
-}
-
-void Call::ReportStale(const Object& object) {
+Object* Call::UseStale(Object& object) {
   // A handle from a query or a callback may be looked at, and retained, while its object exists.
   const absl::string_view name = function_.name;
   if (object.alive() && (absl::StartsWith(name, "clGet") || absl::StartsWith(name, "clRetain")))
-    return;
+    return &object;
   const bool is_release = absl::StartsWith(name, "clRelease");
   layer_.rules.OnStaleUse({.object = object, .call = site(), .is_release = is_release});
   explained_ |= is_release || !object.alive();
+  return object.alive() ? &object : nullptr;
 }
 
-template <typename Action>
-bool Call::ForwardTo(Action action) {
+bool Call::ForwardWithErrorOut() {
   const int error_out = function_.error_out;
-  const bool lends_error_out = error_out >= 0 && arguments_[error_out] == 0;
+  const bool lends_error_out = arguments_[error_out] == 0;
   if (lends_error_out) Replace(error_out, &error_);
-  result_ = Unlocked(action);
+  result_ = Unlocked([this] { return function_.invoke(function_.target, arguments_); });
   forwarded_ = true;
-  if (error_out >= 0) {
-    // Some drivers leave the code unwritten when they succeed.
-    const bool trusts_result = result_ != 0 && function_.result != Type::kProgram;
-    error_ = trusts_result ? CL_SUCCESS : *argument<cl_int*>(error_out);
-    if (lends_error_out) arguments_[error_out] = 0;
-  } else if (function_.result == Type::kInt) {
-    error_ = result<cl_int>();
-  }
+  // Some drivers leave the code unwritten when they succeed.
+  const bool trusts_result = result_ != 0 && function_.result != Type::kProgram;
+  error_ = trusts_result ? CL_SUCCESS : *argument<cl_int*>(error_out);
+  if (lends_error_out) arguments_[error_out] = 0;
   return error_ == CL_SUCCESS;
 }
-
-bool Call::Forward() {
-  return ForwardTo([this] { return function_.invoke(function_.target, arguments_); });
-}
-
-bool Call::Forward(absl::FunctionRef<Word()> instead) { return ForwardTo(instead); }
 
 std::string Call::Print(int index) const {
   const Type type = function_.types[index];

@@ -24,7 +24,7 @@ class Call {
  public:
   const Function& function() const { return function_; }
   Layer& layer() const { return layer_; }
-  Tracker& tracker() const { return layer_.tracker; }
+  Tracker& tracker() const { return tracker_; }
   const cl_icd_dispatch& driver() const { return layer_.driver; }
 
   template <typename T>
@@ -47,11 +47,20 @@ class Call {
   // The events in the wait list that the driver is about to get.
   absl::Span<const cl_event> wait_list() const;
 
-  CallSite site() const { return {function_.name, stack_}; }
-  ThreadCall by() const { return {site(), thread_.number}; }
+  const CallSite& site() const { return by_.call; }
+  const ThreadCall& by() const { return by_; }
+
+  void Count(Counter counter) const { layer_.reporter.Count(counter, thread_); }
+
+  ThreadState& thread() const { return thread_; }
 
   // The live object with this handle, or null. Reports a dead one.
-  Object* Use(ObjectKind kind, const void* handle);
+  Object* Use(ObjectKind kind, const void* handle) {
+    return Use(tracker().objects().Find(kind, handle));
+  }
+  Object* Use(Object* found) {
+    return found == nullptr || found->references > 0 ? found : UseStale(*found);
+  }
 
   // What the function `enqueue` would do with these arguments. Nothing is enqueued.
   Description Describe(const Function& enqueue, Word* arguments);
@@ -59,16 +68,19 @@ class Call {
   // Where the description goes, in a call that is only imagined for Describe(); else null.
   Description* described() const { return described_; }
 
-  // Passes the call on, once. Returns whether it succeeded.
-  bool Forward();
-
-  // The same, but `instead` does the call's work and returns its result.
-  bool Forward(absl::FunctionRef<Word()> instead);
-
   template <typename Action>
   auto Unlocked(Action action) {
     return layer_.Unlocked(action);
   }
+
+  // Passes the call on, once. Returns whether it succeeded.
+  [[gnu::always_inline]] bool Forward() {
+    if (function_.error_out >= 0) return ForwardWithErrorOut();
+    return Answered(Unlocked([this] { return function_.invoke(function_.target, arguments_); }));
+  }
+
+  // The same, for a function that returns its error code; but `instead` does the call's work.
+  bool Forward(absl::FunctionRef<Word()> instead) { return Answered(Unlocked(instead)); }
 
   template <typename T>
   T result() const {
@@ -89,30 +101,41 @@ class Call {
  private:
   friend Word Dispatch(const Function& function, Word* arguments, const void* frame);
 
-  Call(Layer& layer, const Function& function, Word* arguments, StackId stack)
-      : layer_(layer), function_(function), arguments_(arguments), stack_(stack) {}
+  Call(Layer& layer, const Function& function, Word* arguments, ThreadState& thread, StackId stack)
+      : layer_(layer),
+        tracker_(layer.tracker),
+        function_(function),
+        thread_(thread),
+        arguments_(arguments),
+        by_{{function.name, stack}, thread.number()} {}
 
-  void Run();
-  void UseHandles();
-  [[gnu::cold]] void ReportStale(const Object& object);
+  void UseHandles(const Function& function, const Word* arguments, const Objects& objects);
+  [[gnu::cold]] Object* UseStale(Object& object);
   [[gnu::cold]] void ReportFailure();
   std::string Print(int index) const;
 
-  template <typename Action>
-  bool ForwardTo(Action action);
+  [[gnu::noinline]] bool ForwardWithErrorOut();
+
+  bool Answered(Word result) {
+    result_ = result;
+    forwarded_ = true;
+    error_ = function_.result == Type::kInt ? static_cast<cl_int>(result) : CL_SUCCESS;
+    return error_ == CL_SUCCESS;
+  }
 
   Layer& layer_;
+  Tracker& tracker_;
   const Function& function_;
-  ThreadState& thread_ = ThreadState::Get();
+  ThreadState& thread_;
   Word* arguments_;
+  ThreadCall by_;
   std::array<Object*, kMaxParameters> objects_;
-  StackId stack_;
   Description* described_ = nullptr;
+  std::unique_ptr<std::string> fault_;
   Word result_ = 0;
   cl_int error_ = CL_SUCCESS;
   bool forwarded_ = false;
   bool explained_ = false;
-  std::unique_ptr<std::string> fault_;
 };
 
 // Calls `kHook(call, arguments...)` with as many of the call's arguments as it takes.

@@ -1,5 +1,6 @@
 #include "layer/enqueue.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "layer/objects.h"
 #include "layer/waits.h"
@@ -9,7 +10,7 @@ namespace clsan {
 namespace {
 
 // The queue, which an extension may have made out of sight. May release the lock.
-Queue* FindQueue(Call& call, cl_command_queue handle) {
+[[gnu::noinline]] Queue* FindQueue(Call& call, cl_command_queue handle) {
   if (handle == nullptr) return nullptr;
   if (Object* known = call.tracker().objects().Find(Queue::kKind, handle)) {
     return known->alive() ? static_cast<Queue*>(known) : nullptr;
@@ -17,6 +18,14 @@ Queue* FindQueue(Call& call, cl_command_queue handle) {
   Queue* queue = RegisterQueue(call, handle);
   if (queue != nullptr) queue->adopted = true;
   return queue;
+}
+
+[[gnu::cold]] void BlameBounds(Call& call, const Memory& memory, const Region& region) {
+  call.Blame(memory.type == MemoryType::kImage
+                 ? absl::StrCat("origin and region reach outside ", Introduce(memory))
+                 : absl::StrCat("bytes ", region.hull().begin, "..", region.hull().end,
+                                " reach past the ", memory.extent.size(), " bytes of ",
+                                Introduce(memory)));
 }
 
 }  // namespace
@@ -41,29 +50,33 @@ Memory* Enqueue::memory(int index) const {
   return memory != nullptr && memory->type != MemoryType::kOpaque ? memory : nullptr;
 }
 
+bool Enqueue::IsWithin(const Memory& memory, const Region& region) {
+  if (region.hull().end <= memory.extent.size()) return true;
+  BlameBounds(call_, memory, region);
+  return false;
+}
+
 Region Enqueue::Locate(const Memory& memory, const Region& region) {
-  if (region.hull().end <= memory.extent.size()) return region.Shifted(memory.extent.begin);
-  call_.Blame(memory.type == MemoryType::kImage
-                  ? absl::StrCat("origin and region reach outside ", Introduce(memory))
-                  : absl::StrCat("bytes ", region.hull().begin, "..", region.hull().end,
-                                 " reach past the ", memory.extent.size(), " bytes of ",
-                                 Introduce(memory)));
-  return {};
+  return IsWithin(memory, region) ? region.Shifted(memory.extent.begin) : Region();
+}
+
+Access& Enqueue::AddAccess(Mode mode, Memory& memory) {
+  Access& access = description_.accesses.emplace_back();
+  access.memory = &memory;
+  access.write = mode;
+  return access;
 }
 
 void Enqueue::Add(Mode mode, Memory* memory, const Region& region) {
   if (memory == nullptr) return;
-  const Region located = Locate(*memory, region);
-  if (located.empty()) return;
-  description_.accesses.push_back({.memory = memory, .region = located, .write = mode});
+  if (!IsWithin(*memory, region) || region.empty()) return;
+  AddAccess(mode, *memory).region = region.Shifted(memory->extent.begin);
 }
 
 void Enqueue::AddWhole(Mode mode, Memory& memory, Basis basis, int argument) {
   if (memory.type == MemoryType::kOpaque) return;
-  Access& access = description_.accesses.emplace_back();
-  access.memory = &memory;
+  Access& access = AddAccess(mode, memory);
   access.region = memory.extent;
-  access.write = mode;
   access.basis = basis;
   access.argument = static_cast<int16_t>(argument);
 }
@@ -74,12 +87,13 @@ void Enqueue::AddPointer(Mode mode, int index, const Region& layout) {
   if (pointer == 0 || layout.empty()) return;
   Tracker& tracker = call_.tracker();
   const Region addresses = layout.Shifted(pointer);
-  passage().AddPointer(index, addresses, mode);
   Memory* backed = tracker.FindBacked(addresses.hull());
-  if (backed != nullptr && tracker.MappingAt(addresses.hull()) == nullptr) {
+  if (backed != nullptr && tracker.MappingAt(addresses.hull()) != nullptr) backed = nullptr;
+  passage().AddPointer(index, addresses, mode, backed);
+  if (backed != nullptr) {
     Add(mode, backed, addresses.Shifted(-backed->backing.begin));
   } else {
-    Add(mode, &tracker.host(), addresses);
+    AddAccess(mode, tracker.host()).region = addresses;
   }
 }
 
@@ -91,9 +105,21 @@ void Enqueue::ClearHostMemory() {
 void Enqueue::Submit() {
   if (!queue_ || command_) return;
   ClearHostMemory();
-  call_.layer().reporter.Count(Counter::kCommands);
+  call_.Count(Counter::kCommands);
+  call_.thread().provisional = &findings_;
+  const absl::Cleanup stop = [this] { call_.thread().provisional = nullptr; };
   command_ = call_.tracker().Submit(description_);
   call_.layer().activity.Submitted(*command_, description_, range_);
+}
+
+// A refused command touches nothing. But an overlap of maps may be the very reason for the refusal.
+void Enqueue::SettleFindings() {
+  call_.layer().reporter.Settle(std::move(findings_), [this](const Finding& finding) {
+    const bool explains =
+        finding.rule == Rule::kMapOverlap && call_.error() == CL_INVALID_OPERATION;
+    if (explains) call_.MarkExplained();
+    return explains || call_.error() == CL_SUCCESS;
+  });
 }
 
 template <typename Forward>
@@ -118,6 +144,7 @@ bool Enqueue::RunWith(Forward forward) {
   } else {
     accepted = forward();
   }
+  if (!findings_.with_tickets.empty()) SettleFindings();
   if (!accepted) tracker.Cancel(description_, *command_);
   call_.layer().activity.Answered(*command_, description_);
   if (accepted && event != nullptr) {

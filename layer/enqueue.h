@@ -70,6 +70,10 @@ class Enqueue {
   template <typename Forward>
   bool RunWith(Forward forward);
 
+  bool IsWithin(const Memory& memory, const Region& region);
+  Access& AddAccess(Mode mode, Memory& memory);
+  [[gnu::cold]] void SettleFindings();
+
   host::Passage& passage() { return passage_ ? *passage_ : passage_.emplace(call_, description_); }
 
   Call& call_;
@@ -79,6 +83,7 @@ class Enqueue {
   bool cleared_ = false;
   Ref<Queue> queue_;
   Ref<Command> command_;
+  ProvisionalFindings findings_;
   absl::InlinedVector<Ref<const Command>, 4> waits_;
 };
 

@@ -87,11 +87,12 @@ void ForgetExecInfo(Call& call) {
 
 kernels::Argument Describe(const Argument& argument, const Parameter& parameter) {
   using Kind = kernels::Argument::Kind;
+  const char* value = argument.bytes.data();
   kernels::Argument described = {.kind = argument.kind == Argument::Kind::kBytes ? Kind::kBytes
                                          : argument.kind == Argument::Kind::kLocal
                                              ? Kind::kLocal
                                              : Kind::kSvmPointer,
-                                 .bytes = argument.bytes,
+                                 .bytes = {value, value + argument.bytes.size()},
                                  .size = argument.size};
   Memory* memory = argument.memory();
   if (memory == nullptr || memory->type == MemoryType::kOpaque) return described;

@@ -66,14 +66,9 @@ void Set(Call& call, cl_uint index, Argument::Kind kind, absl::Span<const char> 
   kernel->Set(index, kind, value, size, object.get(), call.by(), call.tracker().observer());
 }
 
-// A handle cannot be told from a number of its size, but no number is a live handle by chance. A
-// dead one's address may since have become a sampler's, or memory that the program points to.
-Object* ObjectInArgument(Call& call, cl_kernel kernel, cl_uint index, const void* handle) {
-  const Objects& objects = call.tracker().objects();
-  Object* memory = objects.Find(Memory::kKind, handle);
-  if (memory != nullptr && memory->references > 0) return memory;
-  if (Object* sampler = objects.FindAlive(ObjectKind::kSampler, handle)) return sampler;
-  if (memory == nullptr || call.object(0) == nullptr) return nullptr;
+// A dead buffer's address may since have become memory that the program points to.
+[[gnu::noinline, gnu::cold]] Object* DeadInArgument(Call& call, cl_kernel kernel, cl_uint index,
+                                                    const void* handle) {
   const auto space = call.Unlocked([&] {
     return Ask<cl_kernel_arg_address_qualifier>(call.driver().clGetKernelArgInfo, kernel, index,
                                                 CL_KERNEL_ARG_ADDRESS_QUALIFIER);
@@ -81,15 +76,25 @@ Object* ObjectInArgument(Call& call, cl_kernel kernel, cl_uint index, const void
   return space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? nullptr : call.Use(Memory::kKind, handle);
 }
 
-void SetArgument(Call& call, cl_kernel kernel, cl_uint index, size_t size, const char* value) {
+// A handle cannot be told from a number of its size, but no number is a live handle by chance.
+Object* ObjectInArgument(Call& call, cl_kernel kernel, cl_uint index, const void* handle) {
+  const Objects& objects = call.tracker().objects();
+  Object* memory = objects.Find(Memory::kKind, handle);
+  if (memory != nullptr && memory->references > 0) return memory;
+  if (Object* sampler = objects.FindAlive(ObjectKind::kSampler, handle)) return sampler;
+  if (memory == nullptr || call.object(0) == nullptr) return nullptr;
+  return DeadInArgument(call, kernel, index, handle);
+}
+
+[[gnu::flatten]] void SetArgument(Call& call, cl_kernel kernel, cl_uint index, size_t size,
+                                  const char* value) {
   if (value == nullptr) return Set(call, index, Argument::Kind::kLocal, {}, size, nullptr);
-  Object* object = nullptr;
-  if (size == sizeof(cl_mem)) {
-    const void* handle;
-    std::memcpy(&handle, value, sizeof handle);
-    object = ObjectInArgument(call, kernel, index, handle);
-  }
-  Set(call, index, Argument::Kind::kBytes, {value, size}, size, object);
+  if (size != sizeof(cl_mem))
+    return Set(call, index, Argument::Kind::kBytes, {value, size}, size, nullptr);
+  const void* handle;
+  std::memcpy(&handle, value, sizeof handle);
+  Set(call, index, Argument::Kind::kBytes, {value, size}, size,
+      ObjectInArgument(call, kernel, index, handle));
 }
 
 void SetSvmArgument(Call& call, cl_kernel, cl_uint index, Word pointer) {
@@ -111,7 +116,7 @@ void SetExecInfo(Call& call, cl_kernel, cl_kernel_exec_info key, size_t size,
 
 // A lock around a shared kernel is invisible, so a race on its arguments shows only when the calls
 // interleave. Holding back the first few launches lets another thread in, unless it is locked out.
-void InviteArgumentRace(Call& call, Kernel& kernel) {
+[[gnu::noinline]] void InviteArgumentRace(Call& call, Kernel& kernel) {
   constexpr int kPausesPerKernel = 12;
   constexpr std::chrono::milliseconds kPause(2);
   static int pauses_left = 48;
@@ -154,7 +159,7 @@ void DescribeArguments(Call& call, const Kernel& kernel, Enqueue& enqueue) {
   }
 }
 
-void BlameLaunch(Call& call, const Kernel& kernel, const Geometry& range) {
+[[gnu::cold]] void BlameLaunch(Call& call, const Kernel& kernel, const Geometry& range) {
   if (call.error() == CL_INVALID_KERNEL_ARGS) {
     for (size_t index = 0; index < kernel.arguments.size(); ++index) {
       if (kernel.arguments[index].kind != Argument::Kind::kUnset) continue;
@@ -175,14 +180,15 @@ void Launch(Call& call, const Geometry& range) {
   const Ref<Kernel> kernel = call.object<Kernel>(1);
   Enqueue enqueue(call);
   const bool is_real = call.described() == nullptr;
-  if (is_real) call.layer().reporter.Count(Counter::kLaunches);
+  if (is_real) call.Count(Counter::kLaunches);
   if (!kernel) {
     enqueue.Run();
     return;
   }
   kernel->BeginLaunch(call.by(), call.tracker().observer());
-  InviteArgumentRace(call, *kernel);
-  PrepareKernel(call, *kernel, enqueue);
+  const bool is_first = kernel->parameters.empty();
+  if (is_first || kernel->shared) InviteArgumentRace(call, *kernel);
+  if (is_first) PrepareKernel(call, *kernel, enqueue);
   enqueue.description().kernel = kernel.get();
   enqueue.Spans(range);
   DescribeArguments(call, *kernel, enqueue);

@@ -11,17 +11,17 @@
 #include "layer/activity.h"
 #include "layer/host/host_memory.h"
 #include "layer/python.h"
-#include "layer/thread_state.h"
 #include "layer/watchdog.h"
 #include "report/process_reporter.h"
 #include "rules/rules.h"
 #include "support/lock.h"
+#include "support/thread_state.h"
 #include "tracker/tracker.h"
 
 namespace clsan {
 
 // This thread's number, from 1.
-inline uint32_t ThisThread() { return ThreadState::Get().number; }
+inline uint32_t ThisThread() { return ThreadState::Get().number(); }
 
 // Never destroyed: the program's destructors and the driver's callbacks still arrive during exit.
 struct Layer {

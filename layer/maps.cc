@@ -22,12 +22,7 @@ void Map(Call& call, const Ref<Memory>& memory, const Region& region, cl_bool bl
     mapping->readable = (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0;
     mapping->writable = flags != CL_MAP_READ;  // Drivers take no flags to mean both.
   }
-  const uint64_t findings = call.layer().rules.conflicts_reported();
-  if (!enqueue.Run()) {
-    const bool overlapped = call.layer().rules.conflicts_reported() != findings;
-    if (call.error() == CL_INVALID_OPERATION && overlapped) call.MarkExplained();
-    return;
-  }
+  if (!enqueue.Run()) return;
   const Region host = mapping && mapping->map ? addresses() : Region();
   if (!host.empty() && memory->alive()) {
     const uint64_t pointer = enqueue.Mapped(host);

@@ -56,14 +56,12 @@ void CreateSubDevices(Call& call, cl_device_id, const void*, cl_uint capacity,
   }
 }
 
-// Changing the order mode waits for the commands so far.
 void SetQueueProperty(Call& call, cl_command_queue, cl_command_queue_properties properties,
                       cl_bool enable) {
   const Ref<Queue> queue = call.object<Queue>(0);
   if (!call.Forward() || !queue || (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0)
     return;
-  if (queue->in_order != (enable == CL_FALSE)) queue->barrier = queue->Everything();
-  queue->in_order = enable == CL_FALSE;
+  queue->SetInOrder(enable == CL_FALSE);
 }
 
 // A context or queue keeps its sub-devices alive, and queries hand them out again.

@@ -139,9 +139,9 @@ void Order(Call& call) {
 
 Ref<const Command> CommandOf(Call& call, cl_event event) {
   if (event == nullptr) return nullptr;
-  if (call.tracker().objects().Find(Event::kKind, event) == nullptr)
-    return call.tracker().UnknownEvent();
-  const Object* alive = call.Use(Event::kKind, event);
+  Object* found = call.tracker().objects().Find(Event::kKind, event);
+  if (found == nullptr) return call.tracker().UnknownEvent();
+  const Object* alive = call.Use(found);
   return alive != nullptr ? static_cast<const Event*>(alive)->command : nullptr;
 }
 
@@ -150,7 +150,7 @@ bool Wait(Call& call, const Clock& target, absl::FunctionRef<bool()> forward) {
   layer.tracker.BeginWait(call.by(), target);
   const bool gated = target.ClosedGate() != nullptr;
   if (gated) layer.watchdog.AddWait(call.site(), target);
-  layer.activity.BeginWait(target);
+  layer.activity.BeginWait(call.thread().journal, target);
   const bool succeeded = forward();
   layer.activity.EndWait(target);
   if (gated) layer.watchdog.RemoveWait(target);

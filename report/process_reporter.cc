@@ -57,7 +57,7 @@ ProcessReporter::ProcessReporter() {
     ProcessReporter& self = Start();
     std::construct_at(&self.mutex_);
     self.session_ = nullptr;
-    thread_ = nullptr;
+    ThreadState::Get().journal = nullptr;
     for (std::atomic<uint64_t>& site : self.recorded_sites_)
       site.store(0, std::memory_order_relaxed);
   });
@@ -69,6 +69,11 @@ Session& ProcessReporter::session() {
 }
 
 void ProcessReporter::Report(Finding finding) {
+  if (ProvisionalFindings* provisional = ThreadState::Get().provisional) {
+    const uint64_t ticket = ReportIfKilled(finding);
+    provisional->with_tickets.emplace_front(std::move(finding), ticket);
+    return;
+  }
   Lock lock(mutex_);
   session().Report(std::move(finding), /*if_killed=*/false);
 }
@@ -85,6 +90,15 @@ void ProcessReporter::Withdraw(uint64_t ticket) {
   if (ticket != 0) --session().fixed().tallies[ticket - 1];
 }
 
+void ProcessReporter::Settle(ProvisionalFindings findings,
+                             absl::FunctionRef<bool(const Finding&)> stand) {
+  findings.with_tickets.reverse();
+  for (auto& [finding, ticket] : findings.with_tickets) {
+    Withdraw(ticket);
+    if (stand(finding)) Report(std::move(finding));
+  }
+}
+
 void ProcessReporter::Unchecked(absl::string_view what, absl::string_view why) {
   Lock lock(mutex_);
   session().Unchecked(what, why);
@@ -94,7 +108,8 @@ void ProcessReporter::CountWithoutSlot(Counter counter) {
   static const pthread_key_t release_slot = [] {
     pthread_key_t key;
     pthread_key_create(&key, [](void*) {
-      if (thread_ != nullptr) std::atomic_ref(std::exchange(thread_, nullptr)->id) = 0;
+      journal::Thread* slot = std::exchange(ThreadState::Get().journal, nullptr);
+      if (slot != nullptr) std::atomic_ref(slot->id) = 0;
     });
     return key;
   }();
@@ -106,8 +121,8 @@ void ProcessReporter::CountWithoutSlot(Counter counter) {
     slot.calls_made = 0;
     slot.waiting_call = 0;
     slot.id = gettid();
-    thread_ = &slot;
-    pthread_setspecific(release_slot, thread_);
+    ThreadState::Get().journal = &slot;
+    pthread_setspecific(release_slot, &slot);
     return;
   }
 }

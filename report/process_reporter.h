@@ -6,17 +6,27 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <forward_list>
 #include <mutex>
+#include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "report/journal_format.h"
 #include "report/options.h"
 #include "report/reporter.h"
 #include "report/suppressions.h"
+#include "support/thread_state.h"
 
 namespace clsan {
 
 class Session;
+
+// Findings about a command that the driver may yet refuse. Until they are settled, they count only
+// if the process is killed, so that a crash or a hang in the driver hides nothing.
+struct ProvisionalFindings {
+  std::forward_list<std::pair<Finding, uint64_t>> with_tickets;  // The latest first.
+};
 
 class ProcessReporter final : public Reporter {
  public:
@@ -31,11 +41,17 @@ class ProcessReporter final : public Reporter {
   void Withdraw(uint64_t ticket) override;
   void Unchecked(absl::string_view what, absl::string_view why) override;
 
-  void Count(Counter counter) override {
-    if (thread_ == nullptr) [[unlikely]] {
+  // Reports those of the findings that `stand`, and withdraws the rest.
+  void Settle(ProvisionalFindings findings, absl::FunctionRef<bool(const Finding&)> stand);
+
+  void Count(Counter counter) override { Count(counter, ThreadState::Get()); }
+
+  // Also gives the thread its part of the journal.
+  void Count(Counter counter, const ThreadState& thread) {
+    if (thread.journal == nullptr) [[unlikely]] {
       CountWithoutSlot(counter);
     } else {
-      ++thread_->counters[static_cast<size_t>(counter)];
+      ++thread.journal->counters[static_cast<size_t>(counter)];
     }
   }
 
@@ -56,9 +72,6 @@ class ProcessReporter final : public Reporter {
     return site;
   }
 
-  // This thread's part of the journal, once it has called Count(). Null if there was no room.
-  static journal::Thread* thread() { return thread_; }
-
   // Another one in a forked child.
   journal::FixedPart& fixed_part();
 
@@ -72,10 +85,8 @@ class ProcessReporter final : public Reporter {
   // Needs `mutex_`.
   Session& session();
 
-  void CountWithoutSlot(Counter counter);
-  void RecordNewSite(const char* function, journal::CallSite site);
-
-  static inline constinit thread_local journal::Thread* thread_ = nullptr;
+  [[gnu::cold]] void CountWithoutSlot(Counter counter);
+  [[gnu::cold]] void RecordNewSite(const char* function, journal::CallSite site);
 
   Options options_;
   std::vector<Suppression> suppressions_;

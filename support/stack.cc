@@ -85,6 +85,8 @@ _Unwind_Reason_Code RecordFrame(_Unwind_Context* context, void* state) {
   return ++unwind.depth == kMaxStackDepth ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
+}  // namespace
+
 // The stacks that one thread has captured, as a trie. A return address fixes the size of the frame
 // it returns to, and so where the next one is stored: a known stack is recognised by reading those
 // slots, with no unwinding. A frame resized by alloca can at worst misname its callers.
@@ -93,11 +95,11 @@ class KnownStacks {
   [[gnu::no_sanitize_address]] StackId Find(const uintptr_t* slot) {
     const uintptr_t key = RootKey(slot);
     Path& path = latest_[(key * 0x9e3779b97f4a7c15) >> (64 - kLatestBits)];
-    if (path.key != key) return Search(key, slot, path);
-    for (uint32_t i = 0; i < path.depth; ++i) {
-      if (slot[path.offsets[i]] != path.addresses[i]) return Search(key, slot, path);
-    }
-    return path.stack;
+    if (path.key != key) [[unlikely]]
+      return Search(key, path);
+    const Path::Step* step = path.steps.data();
+    while (*step->slot == step->address) ++step;
+    return step->slot == &path.key ? path.stack : Search(key, path);
   }
 
   void Add(const Unwind& unwind, StackId stack) {
@@ -128,23 +130,26 @@ class KnownStacks {
     return reinterpret_cast<uintptr_t>(slot) ^ (*slot << 16);
   }
 
-  // The way to a leaf, laid flat so that its loads need not wait for one another.
+  // The way to a leaf, laid flat so that its loads need not wait for one another. It ends with a
+  // step that looks at `key` and cannot match.
   struct Path {
+    struct Step {
+      const uintptr_t* slot;
+      uintptr_t address;
+    };
+
     uintptr_t key = 0;
     StackId stack = StackId::kNone;
-    uint32_t depth = 0;
-    std::array<uint32_t, kMaxStackDepth> offsets;  // In words, from the first slot.
-    std::array<uintptr_t, kMaxStackDepth> addresses;
+    std::array<Step, kMaxStackDepth> steps;
   };
 
-  [[gnu::noinline, gnu::no_sanitize_address]] StackId Search(uintptr_t key, const uintptr_t* slot,
-                                                             Path& path) {
-    path.key = path.depth = 0;
+  [[gnu::noinline, gnu::no_sanitize_address]] StackId Search(uintptr_t key, Path& path) {
+    path.key = 0;
+    Path::Step* step = path.steps.data();
     const Node* node = Child(nullptr, key);
     while (node != nullptr && node->next_slot != nullptr) {
       const uintptr_t address = *node->next_slot;
-      path.offsets[path.depth] = node->next_slot - slot;
-      path.addresses[path.depth++] = address;
+      *step++ = {node->next_slot, address};
       if (address != node->last_address) {
         node->last_child = Child(node, address);
         node->last_address = node->last_child == nullptr ? 0 : address;
@@ -153,6 +158,7 @@ class KnownStacks {
     }
     if (node == nullptr) return StackId::kNone;
     path.key = key;
+    *step = {&path.key, ~key};
     return path.stack = node->stack;
   }
 
@@ -166,14 +172,15 @@ class KnownStacks {
   absl::flat_hash_map<std::pair<const Node*, uintptr_t>, Node*> children_;
 };
 
-// Freed through a pthread key, not a C++ destructor: the program's own thread-local and static
-// destructors may call OpenCL later than that.
-constinit thread_local KnownStacks* known_stacks = nullptr;
+namespace {
 
-[[gnu::noinline]] StackId CaptureNewStack(const void* frame) {
+[[gnu::noinline, gnu::cold]] StackId CaptureNewStack(const void* frame,
+                                                     KnownStacks*& known_stacks) {
+  // Not a C++ destructor: the program's own thread-local and static ones may call OpenCL later.
   static const pthread_key_t cleanup = [] {
     pthread_key_t key;
-    pthread_key_create(&key, [](void*) { delete std::exchange(known_stacks, nullptr); });
+    pthread_key_create(&key,
+                       [](void*) { delete std::exchange(ThreadState::Get().stacks, nullptr); });
     return key;
   }();
   if (known_stacks == nullptr) {
@@ -189,12 +196,12 @@ constinit thread_local KnownStacks* known_stacks = nullptr;
 
 }  // namespace
 
-StackId CaptureStack(const void* frame) {
-  if (KnownStacks* known = known_stacks) {
+StackId CaptureStack(const void* frame, ThreadState& thread) {
+  if (KnownStacks* known = thread.stacks) {
     const StackId stack = known->Find(static_cast<const uintptr_t*>(frame) - 1);
     if (stack != StackId::kNone) return stack;
   }
-  return CaptureNewStack(frame);
+  return CaptureNewStack(frame, thread.stacks);
 }
 
 StackId InternStack(absl::Span<const uintptr_t> return_addresses) {

@@ -10,6 +10,7 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "support/thread_state.h"
 
 namespace clsan {
 
@@ -20,7 +21,7 @@ inline constexpr int kMaxStackDepth = 16;
 
 // The callers of the live function whose `__builtin_dwarf_cfa()` is `frame`. A stack that this
 // thread has captured before costs one load a frame.
-StackId CaptureStack(const void* frame);
+StackId CaptureStack(const void* frame, ThreadState& thread = ThreadState::Get());
 
 // The id of a stack given as return addresses, innermost first.
 StackId InternStack(absl::Span<const uintptr_t> return_addresses);

@@ -21,7 +21,7 @@ enum class Basis : uint8_t {
 };
 
 // Lasts from its map command to its unmap command.
-struct Mapping : Counted {
+struct Mapping final : Counted, Recycled<Mapping> {
   Ref<Memory> memory;
   Region region;  // In the root allocation.
   bool readable = false;
@@ -30,6 +30,7 @@ struct Mapping : Counted {
   Ref<const Command> unmap;  // Null until that is called.
   Region host;               // The addresses that the driver returned; empty until it has.
   uint64_t pointer = 0;      // The address that the program was given.
+  size_t journal_slot = 0;
 };
 
 struct Access {

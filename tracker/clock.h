@@ -41,7 +41,9 @@ struct Tick {
   Ref<Chain> chain;
   uint64_t tick = 0;
 
-  bool IsDone() const { return std::max(chain->done, chain->Trunk().done) >= tick; }
+  bool IsDone() const {
+    return chain->done >= tick || (chain->trunk && chain->trunk->done >= tick);
+  }
   void MarkDone() const { chain->done = std::max(chain->done, tick); }
 
   // Whether reaching this point means having reached `other`, by the chains alone.
@@ -51,12 +53,13 @@ struct Tick {
 };
 
 // The unfinished commands that something happens after. What the host has seen complete happens
-// before everything still to come, so it is left out, and clocks stay small.
+// before everything still to come, so it is left out, and clocks stay small. Copies share their
+// ticks until one is changed, which is seldom: most commands follow what the one before them did.
 class Clock {
  public:
   // After adding, call Normalize() before any query.
-  void Add(const Tick& tick) { ticks_.push_back(tick); }
-  void Add(const Clock& other) { ticks_.insert(ticks_.end(), other.begin(), other.end()); }
+  void Add(const Tick& tick) { Own().push_back(tick); }
+  void Add(const Clock& other);
 
   // Drops the ticks that are done or implied by others.
   void Normalize();
@@ -67,46 +70,53 @@ class Clock {
   void Merge(const Clock& other, const Chain* trunk = nullptr);
 
   void DropDone() {
-    for (const Tick& tick : ticks_) {
+    for (const Tick& tick : ticks()) {
       if (tick.IsDone()) return Normalize();
     }
   }
 
+  bool IsCopyOf(const Clock& other) const { return shared_ == other.shared_; }
+
   bool Includes(const Tick& tick) const {
-    return At(tick.chain.get()) >= tick.tick ||
-           (tick.chain->trunk && At(tick.chain->trunk.get()) >= tick.tick);
+    return shared_ && (At(tick.chain.get()) >= tick.tick ||
+                       (tick.chain->trunk && At(tick.chain->trunk.get()) >= tick.tick));
   }
   bool WaitsFor(const Chain& gate) const { return At(&gate) != 0; }
 
   // An unset user event that holds everything after this clock back, or null.
-  const Chain* ClosedGate() const;
+  const Chain* ClosedGate() const {
+    for (const Tick& tick : ticks()) {
+      if (tick.chain->IsClosedGate()) return tick.chain.get();
+    }
+    return nullptr;
+  }
 
   void MarkDone() const {
-    for (const Tick& tick : ticks_) {
+    for (const Tick& tick : ticks()) {
       // Only setting a user event opens it: a wait can return for another's having failed.
       if (!tick.chain->IsClosedGate()) tick.MarkDone();
     }
   }
 
-  const Tick* begin() const { return ticks_.begin(); }
-  const Tick* end() const { return ticks_.end(); }
+  // Sorted by chain.
+  absl::Span<const Tick> ticks() const {
+    return shared_ ? absl::MakeConstSpan(shared_->ticks) : absl::Span<const Tick>();
+  }
 
  private:
+  using Ticks = absl::InlinedVector<Tick, 2>;
+  struct Shared final : Counted, Recycled<Shared> {
+    Ticks ticks;
+  };
+
+  // The ticks, in a copy that may be changed.
+  Ticks& Own();
+
   // Where the tick of `chain` is, or belongs.
-  const Tick* Find(const Chain* chain) const {
-    if (ticks_.size() == 1)
-      return std::less<const Chain*>()(begin()->chain.get(), chain) ? end() : begin();
-    return std::partition_point(begin(), end(), [chain](const Tick& tick) {
-      return std::less<const Chain*>()(tick.chain.get(), chain);
-    });
-  }
+  size_t Find(const Chain* chain) const;
+  uint64_t At(const Chain* chain) const;
 
-  uint64_t At(const Chain* chain) const {
-    const Tick* found = Find(chain);
-    return found != end() && found->chain.get() == chain ? found->tick : 0;
-  }
-
-  absl::InlinedVector<Tick, 3> ticks_;  // Sorted by chain.
+  Ref<Shared> shared_;  // Null if there are no ticks.
 };
 
 }  // namespace clsan

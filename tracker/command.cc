@@ -22,36 +22,69 @@ Ref<Chain> StrandAfter(const Ref<Chain>& trunk, absl::Span<const Command* const>
   return strand;
 }
 
+// The commands in `waits` and all that they wait for.
+Clock Through(absl::Span<const Command* const> waits) {
+  if (waits.size() == 1) return waits[0]->Through();
+  Clock clock;
+  for (const Command* wait : waits) wait->AddTo(clock);
+  clock.Normalize();
+  return clock;
+}
+
 }  // namespace
 
 void Queue::Append(Command& command, Ordering ordering, absl::Span<const Command* const> waits) {
   command.queue = this;
   foreign.DropDone();
-  if (!waits.empty()) {
-    for (const Command* wait : waits) {
-      if (waits.size() > 1) {
-        wait->AddTo(command.after);
-      } else {
-        command.after = wait->Through();
-      }
-      ++wait->position.chain->waiters;
-      NoteUnflushed(*wait, command);
-    }
-    if (waits.size() > 1) command.after.Normalize();
-    foreign.Merge(command.after, trunk.get());
+  // What the queue's own commands wait for is in `foreign` already.
+  bool waits_outside = false;
+  for (const Command* wait : waits) {
+    ++wait->position.chain->waiters;
+    waits_outside |= wait->queue.get() != this;
   }
+  if (waits_outside) WaitForOtherQueues(command, waits);
 
-  const uint64_t tick = ++trunk->tip;
+  ++trunk->tip;
   if (in_order || (ordering != Ordering::kWork && waits.empty())) {
-    command.position = {trunk, tick};
+    command.position.chain = trunk;
+    command.position.tick = trunk->tip;
     command.after = foreign;
   } else {
-    command.position = {StrandAfter(trunk, waits), tick};
-    command.position.chain->tip = tick;
-    command.after.Merge(barrier);
+    AppendToStrand(command, waits);
   }
 
-  if (!in_order && ordering == Ordering::kBarrier) barrier = command.Through();
+  if (!in_order && ordering == Ordering::kBarrier) {
+    barrier = command.Through();
+    barrier_tick = trunk->tip;
+  }
+}
+
+[[gnu::noinline]] void Queue::WaitForOtherQueues(const Command& command,
+                                                 absl::Span<const Command* const> waits) {
+  for (const Command* wait : waits) NoteUnflushed(*wait, command);
+  foreign.Merge(Through(waits), trunk.get());
+}
+
+[[gnu::noinline]] void Queue::AppendToStrand(Command& command,
+                                             absl::Span<const Command* const> waits) {
+  command.position = {StrandAfter(trunk, waits), trunk->tip};
+  command.position.chain->tip = trunk->tip;
+  const bool only_continues = waits.size() == 1 &&
+                              waits[0]->position.chain == command.position.chain &&
+                              waits[0]->position.tick > barrier_tick;
+  if (only_continues) {
+    command.after = waits[0]->after;
+    command.after.DropDone();
+  } else {
+    command.after = Through(waits);
+    command.after.Merge(barrier);
+  }
+}
+
+void Queue::SetInOrder(bool ordered) {
+  if (std::exchange(in_order, ordered) == ordered) return;
+  barrier = Everything();
+  barrier_tick = trunk->tip;
 }
 
 Clock Queue::Everything() const {

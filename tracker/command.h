@@ -36,19 +36,27 @@ struct Queue : Object {
 
   void Flush();
 
+  // A change of the order mode waits for the commands so far.
+  void SetInOrder(bool ordered);
+
   bool in_order = true;
   const void* device = nullptr;  // The root device: its sub-devices share its memory.
   uint32_t device_number = 0;
 
   Ref<Chain> trunk = Ref<Chain>::Make();
   Clock foreign;  // What the commands so far wait for outside this queue.
-  Clock barrier;  // Out-of-order: what every later command waits for.
+  Clock barrier;  // Out-of-order: what every command after `barrier_tick` waits for.
+  uint64_t barrier_tick = 0;
 
   uint64_t flushed = 0;  // The tick up to which commands were submitted to the device.
 
   // The oldest unflushed command that another queue waits for, and the command that waits.
   Ref<const Command> unflushed_producer;
   Ref<const Command> consumer;
+
+ private:
+  void WaitForOtherQueues(const Command& command, absl::Span<const Command* const> waits);
+  void AppendToStrand(Command& command, absl::Span<const Command* const> waits);
 };
 
 // The bytes that a launch was seen to touch through one argument, as offsets in its memory object.
@@ -58,7 +66,7 @@ struct Footprint {
   bool measured = true;  // False for an image, say, of which nothing more is known than before.
 };
 
-struct Command : Counted, Recycled<Command> {
+struct Command final : Counted, Recycled<Command> {
   // Whether the host has seen it complete.
   bool IsDone() const { return failed || position.IsDone(); }
 
@@ -73,8 +81,8 @@ struct Command : Counted, Recycled<Command> {
   }
 
   Clock Through() const {
-    Clock clock;
-    clock.Merge(after);
+    Clock clock = after;
+    clock.DropDone();
     clock.Merge(position);
     return clock;
   }
@@ -102,7 +110,7 @@ struct Command : Counted, Recycled<Command> {
   std::vector<Footprint> footprints;  // By argument; empty unless measured.
 };
 
-struct Event : Object, Recycled<Event> {
+struct Event final : Object, Recycled<Event> {
   static constexpr ObjectKind kKind = ObjectKind::kEvent;
 
   Ref<const Command> command;

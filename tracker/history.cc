@@ -32,38 +32,48 @@ bool FindRivals(RangeIndex<Access>& index, const Access& access, bool anywhere,
   return certain;
 }
 
-// Whether whatever would conflict with `earlier` will conflict with `later` just as surely,
-// given that `later` covers its bytes.
+// A user event that holds back only the later of two commands can put a future one between them.
+[[gnu::noinline]] bool HasGateBetween(const Command& earlier, const Command& later) {
+  return std::ranges::any_of(later.after.ticks(), [&](const Tick& tick) {
+    return tick.chain->IsClosedGate() && !earlier.after.WaitsFor(*tick.chain);
+  });
+}
+
+// Whether whatever would conflict with `earlier` will conflict with `later` just as surely, given
+// that `later` is in its lane and covers its bytes.
 bool Supersedes(const Access& later, const Access& earlier) {
   const Command& before = *earlier.command;
   const Command& now = *later.command;
-  if (later.mapping || later.basis < earlier.basis || !earlier.HappensBefore(later)) return false;
+  if (later.mapping || later.basis < earlier.basis || !before.HappensBefore(now)) return false;
   // A launch that will be measured may turn out to touch other bytes than the one before it.
   if (now.awaits_footprints && (now.shape != before.shape || later.argument != earlier.argument)) {
     return false;
   }
-  // A user event can put a future command between the two.
-  for (const Tick& tick : now.after) {
-    if (tick.chain->IsClosedGate() && !before.after.WaitsFor(*tick.chain)) return false;
-  }
-  return true;
+  return now.after.IsCopyOf(before.after) || !HasGateBetween(before, now);
 }
 
 }  // namespace
 
 // The accesses of one queue's commands, or of all mappings, through one memory object. A command
 // that follows the whole lane skips it at once, which is the common case.
-struct History::Lane {
+struct History::Lane : Recycled<Lane> {
+  Lane(const Memory* memory, Queue* queue) : memory(memory), queue(queue) {
+    if (queue != nullptr) latest.chain = queue->trunk;
+  }
+
   Ref<const Memory> memory;
-  Ref<Queue> queue;  // Null for mappings.
-  Tick latest;       // On the queue's trunk.
+  Ref<Queue> queue;       // Null for mappings.
+  Tick latest;            // On the queue's trunk.
+  Ref<Chain> only_chain;  // Null unless all of the lane's commands lie on one.
+
   RangeIndex<Access> reads;
   RangeIndex<Access> writes;
 
   bool IsDone() const { return queue ? latest.IsDone() : reads.empty() && writes.empty(); }
 
   bool Precedes(const Command& command) const {
-    return queue && (command.position.Implies(latest) || command.after.Includes(latest));
+    return queue && (command.position.chain == only_chain || command.position.Implies(latest) ||
+                     command.after.Includes(latest));
   }
 
   void FindRivalsOf(const Access& access, std::vector<Access>& rivals) {
@@ -81,16 +91,23 @@ struct History::Lane {
 
   void Add(const Access& access) {
     RangeIndex<Access>& index = access.write ? writes : reads;
-    latest.tick = access.command->position.tick;
+    const Tick& position = access.command->position;
+    if (position.chain != only_chain && queue) [[unlikely]]
+      only_chain = latest.IsDone() ? position.chain : nullptr;
+    latest.tick = position.tick;
     // A loop repeats one access, which can take its predecessor's place.
     if (Access* newest = index.Newest(); newest != nullptr && newest->region == access.region &&
-                                         (newest->IsDone() || Supersedes(access, *newest))) {
+                                         (Supersedes(access, *newest) || newest->IsDone())) {
       newest->command = access.command;
       newest->basis = access.basis;
       newest->argument = access.argument;
-      newest->mapping = access.mapping;
-      return;
+      if (!queue) newest->mapping = access.mapping;
+    } else {
+      Insert(access, index);
     }
+  }
+
+  [[gnu::noinline]] static void Insert(const Access& access, RangeIndex<Access>& index) {
     index.Recent(kEverywhere, [&](const Access& earlier) {
       return earlier.IsDone() ||
                      (access.region.Covers(earlier.region) && Supersedes(access, earlier))
@@ -106,14 +123,22 @@ History::History() = default;
 History::~History() = default;
 
 void History::Add(const Access& access, std::vector<Access>& rivals) {
+  // With one lane, which the command continues, there is nothing to look for.
+  const std::unique_ptr<Lane>* only = lanes_.Only();
+  if (only != nullptr && !access.mapping && !access.unmaps) {
+    Lane& lane = **only;
+    const Command& command = *access.command;
+    if (lane.queue == command.queue && lane.memory.get() == access.memory.get() &&
+        lane.Precedes(command)) {
+      return lane.Add(access);
+    }
+  }
+  AddAmongLanes(access, rivals);
+}
+
+void History::AddAmongLanes(const Access& access, std::vector<Access>& rivals) {
   const Memory* memory = access.memory.get();
   Queue* queue = access.mapping ? nullptr : access.command->queue.get();
-  // With one lane, and that in order, there is nothing to look for.
-  if (const auto* only = lanes_.size() == 1 ? lanes_.Newest() : nullptr;
-      only != nullptr && queue != nullptr && queue->in_order && (*only)->queue.get() == queue &&
-      !access.unmaps && (*only)->memory.get() == memory) {
-    return (*only)->Add(access);
-  }
   Lane* own = nullptr;
   lanes_.Overlapping(memory->extent, [&](const std::unique_ptr<Lane>& lane) {
     if (lane->memory.get() == memory && lane->queue.get() == queue) own = lane.get();
@@ -124,8 +149,7 @@ void History::Add(const Access& access, std::vector<Access>& rivals) {
   if (access.unmaps) return;
   if (own == nullptr) {
     lanes_.Sweep([](const std::unique_ptr<Lane>& lane) { return lane->IsDone(); });
-    auto lane = std::make_unique<Lane>(Lane{.memory = memory, .queue = queue});
-    if (queue != nullptr) lane->latest.chain = queue->trunk;
+    auto lane = std::make_unique<Lane>(memory, queue);
     own = lane.get();
     lanes_.Insert(memory->extent, std::move(lane));
   }

@@ -29,6 +29,7 @@ class History {
       Range bytes,
       absl::FunctionRef<bool(const Access&)> matches = [](const Access&) { return true; });
 
+  bool empty() const { return lanes_.empty(); }
   void Clear();
 
   // The number of accesses remembered.
@@ -36,6 +37,8 @@ class History {
 
  private:
   struct Lane;
+
+  [[gnu::noinline]] void AddAmongLanes(const Access& access, std::vector<Access>& rivals);
 
   RangeIndex<std::unique_ptr<Lane>> lanes_;  // By the extent of their objects.
 };

@@ -30,11 +30,31 @@ struct Parameter {
   Basis basis = Basis::kGuess;
 };
 
+// A value as the program gave it. Nearly all have 4 or 8 bytes, and are handled as one word.
+class ArgumentBytes {
+ public:
+  const char* data() const {
+    return size_ <= sizeof word_ ? reinterpret_cast<const char*>(&word_) : wide_.data();
+  }
+  size_t size() const { return size_; }
+
+  // The bytes as a little-endian number; zero if there are more than 8.
+  uint64_t word() const { return word_; }
+
+  // Returns whether that changed them.
+  bool Assign(absl::Span<const char> value);
+
+ private:
+  uint64_t word_ = 0;
+  size_t size_ = 0;
+  std::string wide_;
+};
+
 struct Argument {
   enum class Kind : uint8_t { kUnset, kBytes, kLocal, kSvmPointer };
 
   Kind kind = Kind::kUnset;
-  absl::InlinedVector<char, 16> bytes;  // As given: a value, a handle or an SVM pointer.
+  ArgumentBytes bytes;  // A value, a handle or an SVM pointer.
   uint64_t size = 0;
   Ref<Object> object;  // The memory object, SVM block or sampler that the bytes name.
 
@@ -77,8 +97,15 @@ struct Kernel : Object {
   int launches_held_back = 0;
 
  private:
-  absl::InlinedVector<ThreadCall, 1> launching_;
-  absl::InlinedVector<uint32_t, 2> launchers_;
+  [[gnu::noinline]] void CheckSet(uint32_t index, bool changed, const ThreadCall& by,
+                                  Observer& observer);
+  [[gnu::noinline]] void CheckLaunch(const ThreadCall& by, Observer& observer);
+
+  bool has_visitors_ =
+      false;  // A thread other than its creator has set an argument or launched it.
+  bool launched_by_creator_ = false;
+  std::vector<ThreadCall> launching_;
+  absl::InlinedVector<uint32_t, 2> launchers_;  // Other than its creator.
 
   // Counts once the other thread launches too: one that only sets arguments may be a helper.
   std::optional<ArgumentClash> suspected_;

@@ -43,6 +43,8 @@ struct Object : Counted {
   // Made out of clsan's sight, so its references cannot be counted.
   bool adopted = false;
 
+  Ref<Object> next_in_bucket;  // HandleTable's.
+
   bool alive() const { return references > 0 || holders > 0; }
 };
 

@@ -10,19 +10,18 @@ size_t RememberedDead(ObjectKind kind) { return kind == ObjectKind::kEvent ? 256
 
 }  // namespace
 
-void Objects::Register(Object& object, ObjectKind kind, const void* handle, const CallSite& created,
-                       Object* parent) {
+void Objects::Register(Ref<Object> object, ObjectKind kind, const void* handle,
+                       const CallSite& created, Object* parent) {
   Table& table = tables_[static_cast<int>(kind)];
-  object.kind = kind;
-  object.handle = handle;
-  object.number = ++table.created;
-  object.created = created;
+  object->kind = kind;
+  object->handle = handle;
+  object->number = ++table.created;
+  object->created = created;
   if (parent != nullptr && parent->alive()) {
-    object.parent = parent;
+    object->parent = parent;
     Hold(*parent);
   }
-  table.by_handle.insert_or_assign(handle, &object);
-  table.CacheFor(handle) = {handle, &object};
+  table.by_handle.Insert(std::move(object));
 }
 
 void Objects::Retain(Object& object, StackId stack) {
@@ -48,33 +47,24 @@ void Objects::Unhold(Object& object) {
   if (!object.alive()) Bury(object);
 }
 
-void Objects::Bury(Object& object) {
-  on_death_(object);
+[[gnu::noinline]] void Objects::Bury(Object& object) {
+  if (object.kind == ObjectKind::kEvent) {
+    static_cast<Event&>(object).command = {};
+  } else {
+    on_death_(object);
+  }
   Table& table = tables_[static_cast<int>(object.kind)];
   const size_t capacity = RememberedDead(object.kind);
-  if (table.dead.size() < capacity) table.dead.emplace_back();
-  auto& [oldest_handle, oldest] = table.dead[table.deaths++ & (capacity - 1)];
-  if (oldest) Forget(table, oldest_handle, oldest.get());
-  oldest_handle = object.handle;
+  if (table.deaths < capacity) table.dead.emplace_back();
+  Ref<Object>& oldest = table.dead[table.deaths++ & (capacity - 1)];
+  if (oldest) table.by_handle.Erase(*oldest);
   oldest = &object;
   if (object.parent) Unhold(*object.parent);
 }
 
-Object* Objects::Search(const Table& table, const void* handle) {
-  const auto found = table.by_handle.find(handle);
-  return found == table.by_handle.end() ? nullptr : found->second.get();
-}
-
-void Objects::Forget(Table& table, const void* handle, const Object* object) {
-  const auto entry = table.by_handle.find(handle);
-  if (entry == table.by_handle.end() || entry->second.get() != object) return;
-  table.CacheFor(handle) = {};
-  table.by_handle.erase(entry);
-}
-
 void Objects::ForgetDead() {
   for (Table& table : tables_) {
-    for (const auto& [handle, object] : table.dead) Forget(table, handle, object.get());
+    for (const Ref<Object>& object : table.dead) table.by_handle.Erase(*object);
     table.dead.clear();
     table.deaths = 0;
   }

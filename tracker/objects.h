@@ -3,11 +3,10 @@
 #define CLSAN_TRACKER_OBJECTS_H_
 
 #include <array>
-#include <bit>
 #include <functional>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "tracker/handle_table.h"
 #include "tracker/object.h"
 #include "tracker/observer.h"
 
@@ -17,26 +16,21 @@ namespace clsan {
 // object is remembered until its handle is reused or many more of its kind have died.
 class Objects {
  public:
+  // `on_death` hears of every kind of object but events.
   Objects(Observer& observer, std::function<void(Object&)> on_death)
       : observer_(observer), on_death_(std::move(on_death)) {}
 
   // Registers a new object with one reference. It keeps `parent` alive.
   template <typename T>
   T& Add(ObjectKind kind, const void* handle, const CallSite& created, Object* parent) {
-    auto object = Ref<T>::Make();
-    Register(*object, kind, handle, created, parent);
+    T* object = new T;
+    Register(object, kind, handle, created, parent);
     return *object;
   }
 
   // The live or remembered object with this handle, or null.
   Object* Find(ObjectKind kind, const void* handle) const {
-    const Table& table = tables_[static_cast<int>(kind)];
-    auto& [cached_handle, cached] = table.CacheFor(handle);
-    if (cached_handle != handle) {
-      cached_handle = handle;
-      cached = Search(table, handle);
-    }
-    return cached;
+    return tables_[static_cast<int>(kind)].by_handle.Find(handle);
   }
 
   Object* FindAlive(ObjectKind kind, const void* handle) const {
@@ -49,7 +43,7 @@ class Objects {
   const Object* FindDead(ObjectKind kind, Predicate matches) const {
     const Table& table = tables_[static_cast<int>(kind)];
     for (size_t age = 1; age <= table.dead.size(); ++age) {
-      const Object& object = *table.dead[(table.deaths - age) % table.dead.size()].second;
+      const Object& object = *table.dead[(table.deaths - age) % table.dead.size()];
       if (matches(object)) return &object;
     }
     return nullptr;
@@ -71,9 +65,9 @@ class Objects {
 
   template <typename Visitor>
   void ForEachAlive(ObjectKind kind, Visitor visit) const {
-    for (const auto& [handle, object] : tables_[static_cast<int>(kind)].by_handle) {
-      if (object->alive()) visit(*object);
-    }
+    tables_[static_cast<int>(kind)].by_handle.ForEach([&](Object& object) {
+      if (object.alive()) visit(object);
+    });
   }
 
   bool IsDisowned(const Object& object) const {
@@ -81,30 +75,17 @@ class Objects {
   }
 
  private:
-  struct HandleHash {
-    size_t operator()(const void* handle) const {
-      return std::rotl(reinterpret_cast<uint64_t>(handle) * 0x9e3779b97f4a7c15, 32);
-    }
-  };
-
   struct Table {
-    std::pair<const void*, Object*>& CacheFor(const void* handle) const {
-      return cache[(HandleHash()(handle) >> 29) % 8];
-    }
-
-    absl::flat_hash_map<const void*, Ref<Object>, HandleHash> by_handle;
-    std::vector<std::pair<const void*, Ref<Object>>> dead;  // A ring, with their handles.
-    mutable std::array<std::pair<const void*, Object*>, 8> cache;
+    HandleTable by_handle;
+    std::vector<Ref<Object>> dead;  // A ring.
     size_t deaths = 0;
     uint64_t created = 0;
     uint64_t disowned = 0;
   };
 
-  void Register(Object& object, ObjectKind kind, const void* handle, const CallSite& created,
+  void Register(Ref<Object> object, ObjectKind kind, const void* handle, const CallSite& created,
                 Object* parent);
   void Bury(Object& object);
-  static Object* Search(const Table& table, const void* handle);
-  static void Forget(Table& table, const void* handle, const Object* object);
 
   Observer& observer_;
   std::function<void(Object&)> on_death_;

@@ -6,8 +6,8 @@
 #include <map>
 #include <memory>
 #include <utility>
-#include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "tracker/region.h"
 
 namespace clsan {
@@ -23,7 +23,7 @@ template <typename T>
 class RangeIndex {
  public:
   size_t size() const { return recent_.size() + (older_ ? older_->tree.size() : 0); }
-  bool empty() const { return size() == 0; }
+  bool empty() const { return recent_.empty() && (!older_ || older_->tree.empty()); }
 
   void Clear() {
     recent_.clear();
@@ -39,6 +39,9 @@ class RangeIndex {
   // The latest value inserted that is among the newest few, or null.
   T* Newest() { return recent_.empty() ? nullptr : &recent_.back().value; }
 
+  // The only value, or null if there are more or none.
+  T* Only() { return recent_.size() == 1 && !older_ ? &recent_.front().value : nullptr; }
+
   // Calls `visit(T&) -> Visit` for the values that overlap `query`, the newest few first.
   template <typename Visitor>
   void Overlapping(Range query, Visitor visit) {
@@ -51,7 +54,7 @@ class RangeIndex {
     for (size_t i = recent_.size(); i-- > 0;) {
       if (!recent_[i].range.Overlaps(query)) continue;
       const Visit action = visit(recent_[i].value);
-      if (Erases(action)) recent_.erase(recent_.begin() + i);
+      if (Erases(action)) EraseRecent(i);
       if (Stops(action)) return false;
     }
     return true;
@@ -89,13 +92,18 @@ class RangeIndex {
     return action == Visit::kStop || action == Visit::kEraseAndStop;
   }
 
+  void EraseRecent(size_t index) {
+    std::move(recent_.begin() + index + 1, recent_.end(), recent_.begin() + index);
+    recent_.pop_back();
+  }
+
   [[gnu::noinline]] void SpillOldest() {
     if (!older_) older_ = std::make_unique<Tree>();
     const Range range = recent_.front().range;
     const int width = std::bit_width(range.size()) - 1;
     older_->widths |= uint64_t{1} << width;
     older_->tree.emplace(std::pair(width, range.begin), std::move(recent_.front()));
-    recent_.erase(recent_.begin());
+    EraseRecent(0);
   }
 
   template <typename Visitor>
@@ -112,9 +120,10 @@ class RangeIndex {
         if (Stops(action)) return;
       }
     }
+    if (tree.empty()) older_.reset();
   }
 
-  std::vector<Entry> recent_;
+  absl::InlinedVector<Entry, 1> recent_;
   std::unique_ptr<Tree> older_;
 };
 

@@ -29,11 +29,7 @@ class Recycled {
  public:
 #ifndef __SANITIZE_ADDRESS__
   static void* operator new(size_t) {
-    if (spare_ == nullptr) [[unlikely]] {
-      constexpr size_t kSlab = 128;
-      T* slab = std::allocator<T>().allocate(kSlab);
-      for (size_t i = kSlab; i-- > 0;) operator delete(slab + i);
-    }
+    if (spare_ == nullptr) AddSlab();
     return std::exchange(spare_, spare_->next);
   }
   static void operator delete(void* block) { spare_ = ::new (block) Spare{spare_}; }
@@ -46,6 +42,13 @@ class Recycled {
   struct Spare {
     Spare* next;
   };
+
+  [[gnu::noinline, gnu::cold]] static void AddSlab() {
+    constexpr size_t kSlab = 128;
+    T* slab = std::allocator<T>().allocate(kSlab);
+    for (size_t i = kSlab; i-- > 0;) operator delete(slab + i);
+  }
+
   static inline Spare* spare_ = nullptr;
 };
 
@@ -61,8 +64,8 @@ class Ref {
     std::swap(object_, other.object_);
     return *this;
   }
-  ~Ref() {
-    if (object_ != nullptr && --object_->owners_ == 0) Destroy(object_);
+  [[gnu::always_inline]] ~Ref() {
+    if (object_ != nullptr && --object_->owners_ == 0) delete object_;
   }
 
   static Ref Make() { return Ref(new T); }
@@ -72,12 +75,12 @@ class Ref {
   T& operator*() const { return *get(); }
   explicit operator bool() const { return object_ != nullptr; }
   bool operator==(const Ref& other) const = default;
+  bool unique() const { return object_->owners_ == 1; }
 
  private:
   void Own() const {
     if (object_ != nullptr) ++object_->owners_;
   }
-  [[gnu::noinline]] static void Destroy(const Counted* object) { delete object; }
 
   const Counted* object_ = nullptr;
 };

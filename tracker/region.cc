@@ -5,12 +5,10 @@
 namespace clsan {
 namespace {
 
-// Far above any real offset or address, and low enough that sums of a few cannot overflow.
-constexpr uint64_t kLimit = uint64_t{1} << 58;
-
 uint64_t Product(uint64_t a, uint64_t b) {
   uint64_t product;
-  return __builtin_mul_overflow(a, b, &product) ? kLimit : std::min(product, kLimit);
+  return __builtin_mul_overflow(a, b, &product) ? Region::kLimit
+                                                : std::min(product, Region::kLimit);
 }
 
 uint64_t Offset(Region::Triple at, uint64_t row_pitch, uint64_t slice_pitch) {
@@ -18,10 +16,6 @@ uint64_t Offset(Region::Triple at, uint64_t row_pitch, uint64_t slice_pitch) {
 }
 
 }  // namespace
-
-Region Region::Run(uint64_t begin, uint64_t size) {
-  return begin < kLimit && size < kLimit ? Range{begin, begin + size} : Range{};
-}
 
 Region Region::Rect(Triple origin, Triple size, uint64_t row_pitch, uint64_t slice_pitch) {
   const auto [width, rows, slices] = size;

@@ -25,12 +25,17 @@ class Region {
  public:
   using Triple = std::array<uint64_t, 3>;
 
+  // Far above any real offset or address, and low enough that sums of a few cannot overflow.
+  static constexpr uint64_t kLimit = uint64_t{1} << 58;
+
   Region() = default;
   Region(Range run) : hull_(run) {}
 
   // These give an empty region for numbers that overflow, or for rows or slices that run into
   // each other. A pitch of zero means tightly packed.
-  static Region Run(uint64_t begin, uint64_t size);
+  static Region Run(uint64_t begin, uint64_t size) {
+    return begin < kLimit && size < kLimit ? Range{begin, begin + size} : Range{};
+  }
   static Region Rect(Triple origin, Triple size, uint64_t row_pitch, uint64_t slice_pitch);
 
   // From the first byte to the last, gaps included.

@@ -111,11 +111,15 @@ void Tracker::Cancel(Description& description, Command& command) {
 void Tracker::Record(const Access& access) {
   Memory& root = access.memory->Root();
   root.history.Add(access, rivals_);
+  if (!rivals_.empty()) JudgeRivals(access);
+  if (!root.backing.empty()) CheckBacking(access);
+}
+
+void Tracker::JudgeRivals(const Access& access) {
   for (const Access& rival : rivals_) {
     if (rival.command != access.command) judge_.Consider(rival, access);
   }
   rivals_.clear();
-  if (!root.backing.empty()) CheckBacking(access);
 }
 
 void Tracker::Compare(const Access& earlier, const Access& later) {
@@ -221,7 +225,7 @@ Ref<const Command> Tracker::UnknownEvent() {
 }
 
 void Tracker::BeginWait(const ThreadCall& wait, const Clock& target) {
-  for (const Tick& tick : target) {
+  for (const Tick& tick : target.ticks()) {
     const Queue* queue = tick.chain->Trunk().queue;
     if (queue == nullptr || !queue->unflushed_producer) continue;
     const Command& producer = *queue->unflushed_producer;
@@ -236,9 +240,6 @@ void Tracker::BeginWait(const ThreadCall& wait, const Clock& target) {
 // Drops what the object refers to, which also breaks the cycles among the tracker's references.
 void Tracker::OnDeath(Object& object) {
   switch (object.kind) {
-    case ObjectKind::kEvent:
-      static_cast<Event&>(object).command = {};
-      break;
     case ObjectKind::kQueue:
       static_cast<Queue&>(object).Flush();
       break;

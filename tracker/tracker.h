@@ -75,7 +75,7 @@ class Tracker {
   Ref<Command> Submit(Description& description);
 
   // Takes back a command that the driver refused.
-  void Cancel(Description& description, Command& command);
+  [[gnu::cold]] void Cancel(Description& description, Command& command);
 
   // Judges two accesses of commands that are not submitted, such as those of a command buffer.
   void Compare(const Access& earlier, const Access& later);
@@ -104,7 +104,7 @@ class Tracker {
   void SetUserEvent(const Event& event, bool failed);
 
   // Stands for an event that was made out of sight: it follows everything enqueued so far.
-  Ref<const Command> UnknownEvent();
+  [[gnu::cold]] Ref<const Command> UnknownEvent();
 
   // Call before the host blocks on `target`, once the queues that the call flushes are flushed.
   void BeginWait(const ThreadCall& wait, const Clock& target);
@@ -128,11 +128,12 @@ class Tracker {
 
  private:
   void Record(const Access& access);
-  void CheckOwnAccesses(const Description& description);
-  void TrackContents(absl::Span<const Access> accesses);
-  void CheckBacking(const Access& access);
-  void Open(Mapping& mapping, const Command& map);
-  void Close(Mapping& mapping, const Command& unmap);
+  [[gnu::cold]] void JudgeRivals(const Access& access);
+  [[gnu::noinline]] void CheckOwnAccesses(const Description& description);
+  [[gnu::noinline]] void TrackContents(absl::Span<const Access> accesses);
+  [[gnu::noinline]] void CheckBacking(const Access& access);
+  [[gnu::noinline]] void Open(Mapping& mapping, const Command& map);
+  [[gnu::noinline]] void Close(Mapping& mapping, const Command& unmap);
   void List(Mapping& mapping);
   void Unlist(Mapping& mapping);
   void OnDeath(Object& object);

@@ -26,7 +26,7 @@ void Tracker::Open(Mapping& mapping, const Command& map) {
                          .write = mapping.writable,
                          .mapping = &mapping};
   Record(access);
-  TrackContents({&access, 1});
+  if (!mapping.memory->Root().unwritten.empty()) TrackContents({&access, 1});
 }
 
 void Tracker::SetMapped(Mapping& mapping, const Region& host, uint64_t pointer) {
@@ -68,7 +68,8 @@ void Tracker::Close(Mapping& mapping, const Command& unmap) {
 
   // Transfers must be done with the pointer, unless something else keeps it valid.
   const Region addresses = mapping.host.Shifted(mapping.pointer - mapping.host.hull().begin);
-  if (mapping.memory->Root().backing.empty() && MappingAt(addresses.hull()) == nullptr) {
+  if (!host_->history.empty() && mapping.memory->Root().backing.empty() &&
+      MappingAt(addresses.hull()) == nullptr) {
     Record(
         {.command = &unmap, .memory = host_, .region = addresses, .write = true, .unmaps = true});
   }

@@ -30,11 +30,11 @@ void Heap::KeepHandle(const void* handle) {
   constexpr size_t kLargestKept = 16 << 10;
   // A block without a site is a sanitizer's, and cannot be held back.
   preload::Block block;
-  if (preload_ == nullptr || !preload_->find(reinterpret_cast<uintptr_t>(handle), kNear, block) ||
+  if (preload_ == nullptr ||
+      !preload_->find(reinterpret_cast<uintptr_t>(handle), kNear, /*mark=*/true, block) ||
       block.allocated_at == 0 || block.size > kLargestKept) {
     return;
   }
-  preload_->mark_block(block);
   released_handles_.insert(block.begin);
 }
 
@@ -53,8 +53,8 @@ std::optional<HostOverrun> Heap::Measure(Range needed, bool thorough, bool until
   using Limit = HostOverrun::Limit;
   HostOverrun overrun{.needed = needed, .available = needed};
   if (preload::Block block;
-      preload_ != nullptr && preload_->find(needed.begin, thorough ? kFar : kNear, block)) {
-    if (until_freed) preload_->mark_block(block);
+      preload_ != nullptr &&
+      preload_->find(needed.begin, thorough ? kFar : kNear, until_freed, block)) {
     overrun.available = {block.begin, block.begin + block.size};
     if (overrun.available.end < needed.end) overrun.allocated = AllocationOf(block);
   } else if (const StackFrame frame = thorough ? StackFrame(needed.begin) : StackFrame();

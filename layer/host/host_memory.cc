@@ -17,7 +17,7 @@ constexpr uint64_t kMaxKeptBytes = 1 << 28;
 
 }  // namespace
 
-HostMemory::HostMemory(Layer& layer, Reporter& reporter)
+HostMemory::HostMemory(Layer& layer, ProcessReporter& reporter)
     : sampler(reporter),
       watches(layer),
       deliveries(layer, watches),

@@ -17,7 +17,7 @@ namespace clsan::host {
 // the layer's lock.
 class HostMemory {
  public:
-  HostMemory(Layer& layer, Reporter& reporter);
+  HostMemory(Layer& layer, ProcessReporter& reporter);
 
   // When the host has seen commands complete, before the program does. May release the lock.
   void SawComplete(StackId call);

@@ -10,6 +10,11 @@ namespace {
 
 constexpr size_t kMaxWatchedTransfers = 32;
 
+// Whether the object's own memory has addresses that stay the same from map to map.
+bool KeepsItsAddress(const Memory& memory) {
+  return !memory.Root().backing.empty() || (memory.Root().flags & CL_MEM_ALLOC_HOST_PTR) != 0;
+}
+
 bool IsOnHost(const Memory& memory) {
   return !memory.Root().backing.empty() || memory.Root().watched;
 }
@@ -18,110 +23,158 @@ bool IsOnHost(const Argument& argument) {
   return argument.memory() != nullptr && IsOnHost(*argument.memory());
 }
 
+bool UsesObjectsOnHost(const Description& description) {
+  if (description.kernel != nullptr) {
+    for (const Argument& argument : description.kernel->arguments) {
+      if (IsOnHost(argument)) return true;
+    }
+    return !description.kernel->indirect_svm.empty();
+  }
+  for (const Access& access : description.accesses) {
+    if (IsOnHost(*access.memory)) return true;
+  }
+  const Ref<Mapping>& mapping = description.opens ? description.opens : description.closes;
+  return mapping && KeepsItsAddress(*mapping->memory);
+}
+
 }  // namespace
 
 bool Passage::IsNeeded(const Description& description) {
-  if (description.opens || description.closes) return true;
-  if (description.kernel != nullptr) {
-    return !description.kernel->indirect_svm.empty() ||
-           std::ranges::any_of(description.kernel->arguments,
-                               [](const Argument& argument) { return IsOnHost(argument); });
-  }
-  return std::ranges::any_of(description.accesses,
-                             [](const Access& access) { return IsOnHost(*access.memory); });
+  return description.opens || description.closes || UsesObjectsOnHost(description);
 }
 
-void Passage::AddPointer(int index, const Region& addresses, bool write) {
-  pointers_.push_back({index, addresses, write});
+void Passage::AddPointer(int index, const Region& addresses, bool write, const Memory* backed) {
+  Pointer& pointer = pointers_.emplace_back();
+  pointer.index = index;
+  pointer.addresses = addresses;
+  pointer.write = write;
+  pointer.backed = backed != nullptr;
+  if (backed == nullptr) return;
+  // The object's own watch covers it, unless it is fine-grained and has none.
+  own_transfer_ |= !backed->IsSvm();
+  pointer.usable = backed->type == MemoryType::kFineSvm;
+  pointer.in_use = true;
 }
 
 // Lifts the watches that the driver would set off, and holds the command back until what clsan
 // still has to deliver there has been delivered.
 void Passage::ClearAddresses(const Region& addresses, bool write, bool is_pointer) {
+  if (host_.watches.MayOverlap(addresses.hull())) LiftWatches(addresses, write, is_pointer);
+  if (!host_.deliveries.empty())
+    host_.deliveries.HandOver(addresses, queue(), call_.site().stack, gates_);
+}
+
+void Passage::LiftWatches(const Region& addresses, bool write, bool is_pointer) {
   const StackId call = call_.site().stack;
-  if (!host_.watches.empty()) {
-    for (const Ref<Watch>& watch : host_.watches.Overlapping(addresses)) {
-      if (!write && !watch->plan.reads_too) continue;
-      const Claim::Reason reason = watch->claim.reason;
-      if (is_pointer && (reason == Claim::Reason::kUnmapped || reason == Claim::Reason::kMapped)) {
-        call_.layer().rules.OnHostAccess(
-            watch->claim, {*watch->plan.bytes.FirstSharedByte(addresses), write, call});
-      }
-      host_.watches.Lift(*watch, call);
-      // Data on its way to the program is no more the program's because it goes on elsewhere.
-      if (reason == Claim::Reason::kIncoming && !write && !watch->claim.command->IsDone()) {
-        Trap::Plan plan = watch->plan;
-        plan.shared = true;
-        host_.transfers.push_back(host_.watches.Add(watch->claim, plan));
-      }
+  for (const Ref<Watch>& watch : host_.watches.Overlapping(addresses)) {
+    if (!write && !watch->plan.reads_too) continue;
+    const Claim::Reason reason = watch->claim.reason;
+    if (is_pointer && (reason == Claim::Reason::kUnmapped || reason == Claim::Reason::kMapped)) {
+      call_.layer().rules.OnHostAccess(
+          watch->claim, {*watch->plan.bytes.FirstSharedByte(addresses), write, call});
     }
-  }
-  if (!host_.deliveries.empty()) {
-    host_.deliveries.HandOver(addresses, queue(), call, gates_);
+    host_.watches.Lift(*watch, call);
+    // Data on its way to the program is no more the program's because it goes on elsewhere.
+    if (reason == Claim::Reason::kIncoming && !write && !watch->claim.command->IsDone()) {
+      Trap::Plan plan = watch->plan;
+      plan.shared = true;
+      host_.transfers.push_back(host_.watches.Add(watch->claim, plan));
+    }
   }
 }
 
 void Passage::ClearRoot(const Memory& memory, bool write) {
-  if (!IsOnHost(memory)) return;
+  if (!KeepsItsAddress(memory)) return;
   host_.backings.Yield(memory.Root(), call_.site().stack);
   if (const Range backing = memory.Root().backing; !backing.empty())
     ClearAddresses(backing, write, false);
 }
 
-void Passage::Clear() {
-  const bool blocking = description_.blocking;
+void Passage::ClearObjects() {
   if (const Kernel* kernel = description_.kernel) {
-    for (const Argument& argument : std::vector(kernel->arguments)) {
-      if (IsOnHost(argument)) ClearRoot(*argument.memory(), /*write=*/false);
+    // Another thread may set arguments while the lock is released.
+    for (size_t index = 0; index < kernel->arguments.size(); ++index) {
+      if (const Ref<Memory> memory = kernel->arguments[index].memory())
+        ClearRoot(*memory, /*write=*/false);
     }
   }
   for (const Access& access : description_.accesses) {
     ClearRoot(*access.memory, access.write);
     if (access.memory->Root().watched) host_.views.WriteBack(*access.memory);
   }
-  if (uses_any_memory_ && !host_.deliveries.empty()) {
-    host_.deliveries.HandOver(kEverywhere, queue(), call_.site().stack, gates_);
-  }
-  if (uses_any_memory_) {
-    for (const Ref<Watch>& watch : host_.transfers) host_.watches.Lift(*watch, call_.site().stack);
-  }
-
-  for (Pointer& pointer : pointers_) {
-    const Range hull = pointer.addresses.hull();
-    const Memory* backed = call_.tracker().FindBacked(hull);
-    if (backed != nullptr && call_.tracker().MappingAt(hull) == nullptr) {
-      // The object's own watch covers it, unless it is fine-grained and has none.
-      own_transfer_ |= !backed->IsSvm();
-      pointer.usable = backed->type == MemoryType::kFineSvm;
-      pointer.in_use = true;
-      continue;
-    }
-    pointer.usable = host_.CheckBounds(call_.site(), hull, /*until_freed=*/!blocking);
-    const size_t gates = gates_.size();
-    ClearAddresses(pointer.addresses, pointer.write, /*is_pointer=*/true);
-    if (blocking) continue;
-    call_.tracker().host().history.FindUnfinished(hull, [&](const Access& access) {
-      pointer.settled &= !access.write;
-      pointer.in_use |= !access.command->staged && (access.write || pointer.write);
-      return !pointer.settled && pointer.in_use;
-    });
-    pointer.in_use |= gates_.size() > gates;
-  }
-
   if (const Mapping* mapping = description_.opens.get())
     ClearRoot(*mapping->memory, /*write=*/true);
+  if (!uses_any_memory_) return;
+  if (!host_.deliveries.empty())
+    host_.deliveries.HandOver(kEverywhere, queue(), call_.site().stack, gates_);
+  for (const Ref<Watch>& watch : host_.transfers) host_.watches.Lift(*watch, call_.site().stack);
+}
+
+void Passage::ClearPointer(Pointer& pointer) {
+  pointer.usable = host_.CheckBounds(call_.site(), pointer.addresses.hull(),
+                                     /*until_freed=*/!description_.blocking);
+  const size_t gates = gates_.size();
+  ClearAddresses(pointer.addresses, pointer.write, /*is_pointer=*/true);
+  pointer.in_use = gates_.size() > gates;
+}
+
+// What else is unfinished at the addresses decides how they can be watched, so this comes before
+// the tracker has the command's own access.
+void Passage::Choose(Pointer& pointer) {
+  const size_t watched =
+      host_.transfers.size() + host_.deliveries.size() + host_.gated_sources.size();
+  if (!pointer.usable || watched >= kMaxWatchedTransfers) return;
+  const Range hull = pointer.addresses.hull();
+  const uint32_t use = host_.sampler.Watch(Sampler::kTransfer, call_.site().stack, hull.size());
+  if (use == 0) return;
+  bool settled = true;  // Nothing unfinished writes it.
+  if (!pointer.backed) {
+    call_.tracker().host().history.FindUnfinished(hull, [&](const Access& access) {
+      settled &= !access.write;
+      pointer.in_use |= !access.command->staged && (access.write || pointer.write);
+      return !settled && pointer.in_use;
+    });
+  }
+  if (!pointer.write && !settled) return;
+  pointer.use = use;
+  watches_ = true;
+}
+
+void Passage::Clear() {
+  uses_objects_on_host_ = UsesObjectsOnHost(description_);
+  if (uses_objects_on_host_ || uses_any_memory_) ClearObjects();
+  for (Pointer& pointer : pointers_) {
+    if (!pointer.backed) ClearPointer(pointer);
+  }
   if (const Mapping* mapping = description_.closes.get()) ClearUnmap(*mapping);
-  WaitForGates();
+  if (!gates_.empty()) WaitForGates();
+  Sample();
+}
+
+void Passage::Sample() {
+  // Through a function that clsan does not know, the program could wait without being seen to.
+  if (!call_.layer().rules.TrustsOrdering()) return;
+  if (const Mapping* mapping = description_.opens.get();
+      mapping != nullptr && host_.views.HasRoom() &&
+      mapping->memory->Root().type != MemoryType::kFineSvm) {
+    map_use_ =
+        host_.sampler.Watch(Sampler::kMap, call_.site().stack, mapping->region.hull().size());
+    watches_ = map_use_ != 0;
+  }
+  if (description_.blocking) return;
+  for (Pointer& pointer : pointers_) Choose(pointer);
 }
 
 void Passage::ClearUnmap(const Mapping& mapping) {
   const Ref<Delivery> copy = host_.views.BeginClose(mapping, call_.site().stack);
-  ClearRoot(*mapping.memory, /*write=*/false);
+  if (uses_objects_on_host_) ClearRoot(*mapping.memory, /*write=*/false);
   ClearAddresses(mapping.host.Shifted(mapping.pointer - mapping.host.hull().begin), /*write=*/true,
                  false);
   if (mapping.pointer != mapping.host.hull().begin) call_.Replace(2, mapping.host.hull().begin);
-  if (!copy) return;
+  if (copy) CopyBeforeUnmap(copy);
+}
 
+void Passage::CopyBeforeUnmap(const Ref<Delivery>& copy) {
   // The copy goes where the unmap would have gone: after a marker with the unmap's wait list.
   WaitForGates();
   const cl_icd_dispatch& driver = call_.driver();
@@ -168,40 +221,27 @@ Claim Passage::ClaimOf(const Pointer& pointer, const Command& command) const {
 void Passage::NoteUses(const Command& command) {
   for (const Access& access : description_.accesses) {
     if (!IsOnHost(*access.memory) || !access.memory->alive()) continue;
-    host_.backings.Used(access, own_transfer_);
+    if (KeepsItsAddress(*access.memory)) host_.backings.Used(access, own_transfer_);
     if (access.write) host_.views.RefreshAfter(access);
   }
   if (const Mapping* mapping = description_.opens.get()) {
     host_.backings.Used({.command = &command, .memory = mapping->memory, .mapping = mapping},
                         false);
   }
-  if (const Mapping* mapping = description_.closes.get()) {
-    const Memory& root = mapping->memory->Root();
-    const bool keeps_its_address =
-        !root.backing.empty() || (root.flags & CL_MEM_ALLOC_HOST_PTR) != 0;
-    if (keeps_its_address && root.references > 0) host_.backings.Unmapped(*mapping);
+  if (const Mapping* mapping = description_.closes.get();
+      mapping != nullptr && mapping->memory->Root().references > 0) {
+    host_.backings.Unmapped(*mapping);
   }
 }
 
 void Passage::Begin(Command& command) {
-  NoteUses(command);
-  // Through a function that clsan does not know, the program could wait without being seen to.
-  if (!call_.layer().rules.TrustsOrdering()) return;
-  if (const Mapping* mapping = description_.opens.get();
-      mapping != nullptr && host_.views.HasRoom() &&
-      mapping->memory->Root().type != MemoryType::kFineSvm) {
-    map_use_ =
-        host_.sampler.Watch(Sampler::kMap, command.call.stack, mapping->region.hull().size());
-    if (map_use_ != 0 && !command.blocking) AskForEvent();
-  }
-  if (command.blocking) return;
+  if (uses_objects_on_host_) NoteUses(command);
+  if (watches_) BeginWatches(command);
+}
+
+void Passage::BeginWatches(Command& command) {
+  if (map_use_ != 0 && !command.blocking) AskForEvent();
   for (Pointer& pointer : pointers_) {
-    const size_t watched =
-        host_.transfers.size() + host_.deliveries.size() + host_.gated_sources.size();
-    if (!pointer.usable || (!pointer.write && !pointer.settled) || watched >= kMaxWatchedTransfers)
-      continue;
-    pointer.use = host_.sampler.Watch(Sampler::kTransfer, command.call.stack,
-                                      pointer.addresses.hull().size());
     if (pointer.use == 0) continue;
     if (!pointer.write && command.after.ClosedGate() != nullptr) {
       host_.gated_sources.push_back(ClaimOf(pointer, command));
@@ -260,14 +300,19 @@ void Passage::End(Command& command, bool accepted) {
       for (cl_event gate : gates_) call_.driver().clReleaseEvent(gate);
     });
   }
+  if (watches_) EndWatches(command, accepted);
+  if (!description_.closes) return;
+  if (accepted) {
+    host_.views.Close(*description_.closes);
+  } else {
+    host_.backings.Yield(description_.closes->memory->Root(), command.call.stack);
+  }
+}
+
+void Passage::EndWatches(Command& command, bool accepted) {
   for (const Ref<Delivery>& delivery : deliveries_)
     host_.deliveries.Follow(delivery, accepted ? TakeEvent() : nullptr);
-  if (!accepted) {
-    if (description_.closes)
-      host_.backings.Yield(description_.closes->memory->Root(), command.call.stack);
-    return;
-  }
-
+  if (!accepted) return;
   for (const Pointer& pointer : pointers_) {
     if (pointer.use == 0 || command.IsDone()) continue;
     host_.transfers.push_back(host_.watches.Add(
@@ -278,12 +323,11 @@ void Passage::End(Command& command, bool accepted) {
                                     .frame = StackFrame(pointer.addresses.hull().begin)}));
   }
   if (map_use_ != 0 && !command.blocking) map_event_ = TakeEvent();
-  if (description_.closes) host_.views.Close(*description_.closes);
 }
 
 uint64_t Passage::Mapped(Mapping& mapping, const Region& addresses) {
-  host_.backings.Yield(mapping.memory->Root(), mapping.map->call.stack);
-  if (!host_.watches.empty() && mapping.memory->Root().backing.empty()) {
+  if (uses_objects_on_host_) host_.backings.Yield(mapping.memory->Root(), mapping.map->call.stack);
+  if (host_.watches.MayOverlap(addresses.hull()) && mapping.memory->Root().backing.empty()) {
     // The driver may give out a pinned buffer's old addresses for another.
     for (const Ref<Watch>& watch : host_.watches.Overlapping(addresses)) host_.watches.Drop(*watch);
   }

@@ -21,13 +21,14 @@ class Passage {
   static bool IsNeeded(const Description& description);
 
   // The command uses `addresses`, through the pointer in the call's argument `index`.
-  void AddPointer(int index, const Region& addresses, bool write);
+  // `backed` is the object whose memory they are, unless that is mapped there.
+  void AddPointer(int index, const Region& addresses, bool write, const Memory* backed);
 
   // It may use any memory of the program's, as a native kernel may.
   void AddAnyMemory() { uses_any_memory_ = true; }
 
-  // Before the tracker has the command: gives the driver the memory that it needs. This may add to
-  // the call's wait list.
+  // Before the tracker has the command: gives the driver the memory that it needs, and chooses what
+  // to watch. This may add to the call's wait list.
   void Clear();
 
   // Before the driver has it: starts the watches. This may replace the call's pointers and event.
@@ -43,10 +44,10 @@ class Passage {
     int index;
     Region addresses;
     bool write;
+    bool backed;
     bool usable = true;   // The memory is all there.
     bool in_use = false;  // By the driver, in a way that a watch would take for a hazard.
-    bool settled = true;  // Nothing unfinished writes it.
-    uint32_t use = 0;     // From the sampler.
+    uint32_t use = 0;     // From the sampler, if it is to be watched.
   };
 
   cl_command_queue queue() const {
@@ -54,10 +55,18 @@ class Passage {
   }
 
   void ClearAddresses(const Region& addresses, bool write, bool is_pointer);
-  void ClearRoot(const Memory& memory, bool write);
-  void ClearUnmap(const Mapping& mapping);
-  void WaitForGates();
-  void NoteUses(const Command& command);
+  [[gnu::noinline]] void LiftWatches(const Region& addresses, bool write, bool is_pointer);
+  [[gnu::noinline]] void ClearRoot(const Memory& memory, bool write);
+  [[gnu::noinline]] void ClearObjects();
+  void ClearPointer(Pointer& pointer);
+  [[gnu::noinline]] void ClearUnmap(const Mapping& mapping);
+  [[gnu::cold]] void CopyBeforeUnmap(const Ref<Delivery>& copy);
+  [[gnu::cold]] void WaitForGates();
+  [[gnu::noinline]] void NoteUses(const Command& command);
+  void Sample();
+  void Choose(Pointer& pointer);
+  [[gnu::cold]] void BeginWatches(Command& command);
+  [[gnu::cold]] void EndWatches(Command& command, bool accepted);
   void Stage(Pointer& pointer, Command& command);
   Claim ClaimOf(const Pointer& pointer, const Command& command) const;
   void AskForEvent();
@@ -69,6 +78,8 @@ class Passage {
   absl::InlinedVector<Pointer, 2> pointers_;
   bool uses_any_memory_ = false;
   bool own_transfer_ = false;
+  bool uses_objects_on_host_ = false;
+  bool watches_ = false;  // The sampler has chosen a pointer or the map.
   uint32_t map_use_ = 0;
 
   std::vector<cl_event> gates_;

@@ -1,7 +1,7 @@
 #include "layer/host/sampler.h"
 
 #include <algorithm>
-#include <bit>
+#include <ctime>
 #include <utility>
 
 namespace clsan::host {
@@ -14,19 +14,30 @@ constexpr uint64_t kLargeBytes = 16 << 20;
 constexpr int kTimeShare = 100;
 constexpr std::chrono::milliseconds kHeadStart(12);
 
+bool IsPowerOfTwo(uint64_t count) { return (count & (count - 1)) == 0; }
+
 // Watchpoints and page tables, then copies and checksums.
 nanoseconds Cost(uint64_t bytes) { return nanoseconds(400'000 + bytes); }
 
+// To a few milliseconds, which is the cheapest to ask.
+nanoseconds Now() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return std::chrono::seconds(now.tv_sec) + nanoseconds(now.tv_nsec);
+}
+
 }  // namespace
+
+Sampler::Sampler(ProcessReporter& reporter) : reporter_(reporter), start_(Now()) {}
 
 uint32_t Sampler::Watch(Purpose purpose, StackId stack, uint64_t bytes) {
   reporter_.Count(Counter::kHostRegions);
-  Site& site = sites_[{purpose, stack}];
+  Site& site = SiteOf(purpose, stack);
   const uint64_t use = ++site.uses;
-  const Clock::time_point now = Clock::now();
+  const nanoseconds now = Now();
   const bool always = use <= (bytes < kLargeBytes ? 2 : 1);
-  const bool due = use <= kEarlyUses || std::has_single_bit(use) ||
-                   now - site.last_watched >= kTimeShare * Cost(bytes);
+  const bool due =
+      use <= kEarlyUses || IsPowerOfTwo(use) || now - site.last_watched >= kTimeShare * Cost(bytes);
   if (!always && !(due && spent_ + Cost(bytes) <= kHeadStart + (now - start_) / kTimeShare)) {
     if (!std::exchange(site.thinned, true)) {
       reporter_.Unchecked("host memory", "after a call site's first uses, only some are watched");
@@ -40,11 +51,11 @@ uint32_t Sampler::Watch(Purpose purpose, StackId stack, uint64_t bytes) {
 }
 
 bool Sampler::Check(StackId stack, uint64_t bytes) {
-  Site& site = sites_[{kBounds, stack}];
+  Site& site = SiteOf(kBounds, stack);
   const bool larger = bytes > site.largest;
   site.largest = std::max(site.largest, bytes);
   ++site.uses;
-  return site.uses <= kEarlyUses || std::has_single_bit(site.uses) || larger;
+  return site.uses <= kEarlyUses || IsPowerOfTwo(site.uses) || larger;
 }
 
 }  // namespace clsan::host

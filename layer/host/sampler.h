@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "absl/container/flat_hash_map.h"
-#include "report/reporter.h"
+#include "report/process_reporter.h"
 #include "support/stack.h"
 
 namespace clsan::host {
@@ -18,7 +18,7 @@ class Sampler {
   // One call can start several kinds of watch, which are counted apart.
   enum Purpose : uint8_t { kTransfer, kMap, kInUse, kIdle, kBounds };
 
-  explicit Sampler(Reporter& reporter) : reporter_(reporter) {}
+  explicit Sampler(ProcessReporter& reporter);
 
   // The number of this use of the site, from 1, if it is to be watched; else 0.
   uint32_t Watch(Purpose purpose, StackId site, uint64_t bytes);
@@ -27,18 +27,24 @@ class Sampler {
   bool Check(StackId site, uint64_t bytes);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Site {
     uint64_t uses = 0;
     uint64_t largest = 0;
-    Clock::time_point last_watched;
+    std::chrono::nanoseconds last_watched{0};
     bool thinned = false;
   };
 
-  Reporter& reporter_;
-  absl::flat_hash_map<std::pair<Purpose, StackId>, Site> sites_;
-  Clock::time_point start_ = Clock::now();
+  struct Hash {
+    size_t operator()(uint64_t key) const { return key * 0x9e3779b97f4a7c15 >> 16; }
+  };
+
+  Site& SiteOf(Purpose purpose, StackId stack) {
+    return sites_[static_cast<uint64_t>(stack) << 8 | purpose];
+  }
+
+  ProcessReporter& reporter_;
+  absl::flat_hash_map<uint64_t, Site, Hash> sites_;
+  std::chrono::nanoseconds start_;
   std::chrono::nanoseconds spent_{0};
 };
 

@@ -12,7 +12,7 @@
 
 #include "layer/host/trap.h"
 #include "layer/host/watchpoint.h"
-#include "layer/thread_state.h"
+#include "support/thread_state.h"
 
 namespace clsan::host {
 

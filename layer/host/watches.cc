@@ -74,6 +74,7 @@ Ref<Watch> Watches::Add(Claim claim, Trap::Plan plan) {
   watch->checksum_ = ChecksumOf(*watch);
   watch->active = true;
   by_address_.Insert(watch->plan.bytes.hull(), watch);
+  unwatched_ = {};
   return watch;
 }
 
@@ -162,10 +163,13 @@ void Watches::End(Watch& watch, bool memory_is_gone) {
 
 std::vector<Ref<Watch>> Watches::Overlapping(const Region& addresses) {
   std::vector<Ref<Watch>> found;
+  bool is_near = false;
   by_address_.Overlapping(addresses.hull(), [&](const Ref<Watch>& watch) {
+    is_near = true;
     if (watch->plan.bytes.Overlaps(addresses)) found.push_back(watch);
     return Visit::kKeep;
   });
+  if (!is_near) unwatched_ = {addresses.hull(), unwatched_[0]};
   return found;
 }
 

@@ -2,6 +2,7 @@
 #ifndef CLSAN_LAYER_HOST_WATCHES_H_
 #define CLSAN_LAYER_HOST_WATCHES_H_
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -52,6 +53,11 @@ class Watches {
 
   std::vector<Ref<Watch>> Overlapping(const Region& addresses);
 
+  // A quick test. If it says no, Overlapping() would find nothing.
+  bool MayOverlap(Range addresses) const {
+    return !empty() && !unwatched_[0].Covers(addresses) && !unwatched_[1].Covers(addresses);
+  }
+
   // Overwrites the watch's bytes outside its protected pages with those `distance` further on,
   // unseen by the watch.
   void CopyAround(Watch& watch, uint64_t distance);
@@ -72,6 +78,7 @@ class Watches {
 
   Layer& layer_;
   RangeIndex<Ref<Watch>> by_address_;
+  std::array<Range, 2> unwatched_;  // The latest searches that found nothing.
   bool has_reporter_ = false;
   bool lifts_at_exit_ = false;
 };

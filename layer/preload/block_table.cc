@@ -14,78 +14,88 @@ namespace {
 constexpr auto kRelaxed = std::memory_order_relaxed;
 constexpr size_t kPage = 4096;
 
-// One word, so that it is always read whole. All zeros stands for no block.
-struct Entry {
-  uint64_t size : 38;
-  uint64_t offset : 9;  // Of the block in its granule, in units of 8 bytes.
-  uint64_t site : 15;
-  uint64_t live : 1;
-  uint64_t marked : 1;  // Without `live`: the page is marked.
-};
-using Cell = std::atomic<Entry>;
+// glibc's blocks are at least this far apart. Where another allocator packs tiny ones closer, the
+// later one takes the cell.
+constexpr size_t kSmallGranule = 32;
 
-// Zeroed memory straight from the kernel, past any interposed mmap. The first caller's stays.
-template <typename T>
-[[gnu::noinline]] T* Install(std::atomic<T*>& slot, size_t count) {
-  const int saved_errno = errno;
-  const auto address = syscall(SYS_mmap, nullptr, count * sizeof(T), PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  errno = saved_errno;
-  if (address == -1) return nullptr;
-  T* present = nullptr;
-  if (slot.compare_exchange_strong(present, reinterpret_cast<T*>(address))) return slot.load();
-  syscall(SYS_munmap, address, count * sizeof(T));
-  return present;
-}
-
-// A cell for each granule of 2^kShift bytes, which holds the block that starts there.
-template <int kShift>
-class Shadow {
+// What a cell says of the block that starts in its granule. One word, so that it is always read
+// whole. Zero stands for no block.
+class Entry {
  public:
-  static constexpr size_t kGranule = size_t{1} << kShift;
+  static constexpr size_t kSites = 1 << 14;
+  static constexpr size_t kMaxSize = (size_t{1} << 37) - 1;
+  static constexpr uint64_t kMarked = 1 << 12;  // Alone, it stands for a marked page.
 
-  template <bool kCreate = false>
-  Cell* At(uintptr_t address) {
-    if (address >> (kTopShift + kTopBits) != 0) return nullptr;
-    auto* middle =
-        Child<kCreate>(top_[address >> kTopShift], size_t{1} << (kTopShift - kLeafShift));
-    if (middle == nullptr) return nullptr;
-    const uintptr_t within_top = address % (uintptr_t{1} << kTopShift);
-    Cell* leaf =
-        Child<kCreate>(middle[within_top >> kLeafShift], size_t{1} << (kLeafShift - kShift));
-    return leaf == nullptr ? nullptr : &leaf[address % (uintptr_t{1} << kLeafShift) >> kShift];
-  }
+  explicit Entry(uint64_t word) : word_(word) {}
+  Entry(const Block& block, uint64_t site)
+      : word_(block.size << 27 | site << 13 | block.begin % kPage | kLive) {}
 
-  static uintptr_t Begin(uintptr_t address, Entry entry) {
-    return address - address % kGranule + 8 * uintptr_t{entry.offset};
+  uint64_t word() const { return word_; }
+  bool live() const { return (word_ & kLive) != 0; }
+  bool marked() const { return (word_ & kMarked) != 0; }
+  size_t site() const { return word_ >> 13 & (kSites - 1); }
+  size_t size() const { return word_ >> 27; }
+
+  // `address` is any that its cell covers.
+  uintptr_t Begin(uintptr_t address) const {
+    return address - address % kPage + word_ % kPage - kLive;
   }
+  bool Starts(uintptr_t address) const { return (word_ ^ (address | kLive)) % kPage == 0; }
 
  private:
-  static constexpr int kLeafShift = 25;
-  static constexpr int kTopShift = 38;
-  static constexpr int kTopBits = 9;
+  static constexpr uint64_t kLive = 1;  // Blocks begin at even addresses.
 
-  template <bool kCreate, typename T>
-  static T* Child(std::atomic<T*>& slot, size_t count) {
-    T* child = slot.load(std::memory_order_acquire);
-    return child == nullptr && kCreate ? Install(slot, count) : child;
+  uint64_t word_;
+};
+using Cell = std::atomic<uint64_t>;
+
+// The cells for a stretch of addresses. Blocks of a page or more have cells of their own, so that
+// the start of one is quick to find.
+struct Leaf {
+  static constexpr size_t kSpan = size_t{1} << 26;
+
+  template <size_t kGranule>
+  Cell& At(uintptr_t address) {
+    return (kGranule == kPage ? large.data() : small.data())[address % kSpan / kGranule];
   }
 
-  std::array<std::atomic<std::atomic<Cell*>*>, 1 << kTopBits> top_ = {};
+  std::array<Cell, kSpan / kPage> large;
+  std::array<Cell, kSpan / kSmallGranule> small;
 };
 
-// glibc's blocks are at least 32 bytes apart. Where another allocator packs tiny ones closer, the
-// later one takes the cell.
-constinit Shadow<5> small_blocks;
-constinit Shadow<12> large_blocks;
+constexpr uintptr_t kAddressSpace = uintptr_t{1} << 47;
+
+constinit std::array<std::atomic<Leaf*>, kAddressSpace / Leaf::kSpan> leaves = {};
 constinit std::atomic<size_t> largest_block = 0;
-constinit std::array<std::atomic<uintptr_t>, 1 << 15> sites = {};
+constinit std::array<std::atomic<uintptr_t>, Entry::kSites> sites = {};
+
+Leaf* LeafOf(uintptr_t address) {
+  const size_t index = address / Leaf::kSpan;
+  return index < leaves.size() ? leaves[index].load(std::memory_order_acquire) : nullptr;
+}
+
+// Zeroed memory straight from the kernel, past any interposed mmap. The first caller's stays.
+[[gnu::noinline, gnu::cold]] Leaf* MakeLeaf(uintptr_t address) {
+  if (address >= kAddressSpace) return nullptr;
+  const int saved_errno = errno;
+  const auto memory = syscall(SYS_mmap, nullptr, sizeof(Leaf), PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  Leaf* present = nullptr;
+  if (memory != -1 && !leaves[address / Leaf::kSpan].compare_exchange_strong(
+                          present, reinterpret_cast<Leaf*>(memory))) {
+    syscall(SYS_munmap, memory, sizeof(Leaf));
+  }
+  errno = saved_errno;
+  return LeafOf(address);
+}
+
+size_t HomeOf(uintptr_t site) { return site * 0x9e3779b97f4a7c15 >> 50; }
+static_assert(Entry::kSites == 1 << (64 - 50));
 
 // A small number for a return address, or zero if the table has no room for it.
-uint64_t SiteNumber(uintptr_t address) {
-  const size_t home = (address * 0x9e3779b97f4a7c15) >> 49;
+size_t SiteNumber(uintptr_t address) {
   for (size_t probe = 0; probe < 8; ++probe) {
-    const size_t index = (home + probe) % sites.size();
+    const size_t index = (HomeOf(address) + probe) % sites.size();
     uintptr_t present = sites[index].load(kRelaxed);
     if (index != 0 && present == 0 && sites[index].compare_exchange_strong(present, address))
       return index;
@@ -94,82 +104,102 @@ uint64_t SiteNumber(uintptr_t address) {
   return 0;
 }
 
-template <int kShift>
-void Add(Shadow<kShift>& shadow, const Block& block, bool marked) {
-  Cell* cell = shadow.template At<true>(block.begin);
-  if (cell == nullptr) return;
-  cell->store(
-      {block.size, block.begin % shadow.kGranule / 8, SiteNumber(block.allocated_at), true, marked},
-      kRelaxed);
-}
-
-void Add(const Block& block, bool marked) {
-  if (block.begin % 8 != 0 || block.size >> 38 != 0) return;
-  if (block.size < kPage) return Add(small_blocks, block, marked);
+[[gnu::noinline]] void AddAnyBlock(Block block, uint64_t mark = 0) {
+  Leaf* leaf = LeafOf(block.begin);
+  if (leaf == nullptr) leaf = MakeLeaf(block.begin);
+  if (leaf == nullptr || block.begin % 2 != 0 || block.size > Entry::kMaxSize) return;
   if (block.size > largest_block.load(kRelaxed)) largest_block.store(block.size, kRelaxed);
-  Add(large_blocks, block, marked);
+  Cell& cell =
+      block.size < kPage ? leaf->At<kSmallGranule>(block.begin) : leaf->At<kPage>(block.begin);
+  cell.store(Entry(block, SiteNumber(block.allocated_at)).word() | mark, kRelaxed);
 }
 
-template <int kShift>
-Entry Take(Shadow<kShift>& shadow, uintptr_t begin) {
-  Cell* cell = shadow.At(begin);
-  const Entry entry = cell != nullptr ? cell->load(kRelaxed) : Entry{};
-  if (!entry.live || shadow.Begin(begin, entry) != begin) return {};
-  cell->store({}, kRelaxed);
+Block BlockOf(Entry entry, uintptr_t begin) {
+  return {begin, entry.size(), sites[entry.site()].load(kRelaxed)};
+}
+
+// Empties the cell of the block that starts at `begin`, and returns what it held.
+Entry Take(uintptr_t begin) {
+  Leaf* leaf = LeafOf(begin);
+  if (leaf == nullptr) return Entry(0);
+  Cell* cell = &leaf->At<kSmallGranule>(begin);
+  if (!Entry(cell->load(kRelaxed)).Starts(begin)) cell = &leaf->At<kPage>(begin);
+  const Entry entry(cell->load(kRelaxed));
+  if (!entry.Starts(begin)) return Entry(0);
+  cell->store(0, kRelaxed);
   return entry;
 }
 
 // Only the nearest block that starts at or before `address` can hold it.
-template <int kShift>
-bool Find(Shadow<kShift>& shadow, uintptr_t address, size_t reach, Block& block) {
-  for (size_t back = 0; back <= std::min(reach + shadow.kGranule, address);
-       back += shadow.kGranule) {
-    const Cell* cell = shadow.At(address - back);
-    if (cell == nullptr) {
-      back += (address - back) % (1 << 20) / shadow.kGranule * shadow.kGranule;  // No leaf here.
+template <size_t kGranule>
+bool Find(uintptr_t address, size_t reach, bool mark, Block& block) {
+  for (size_t back = 0; back <= std::min(reach + kGranule, address); back += kGranule) {
+    Leaf* leaf = LeafOf(address - back);
+    if (leaf == nullptr) {
+      back += (address - back) % Leaf::kSpan / kGranule * kGranule;
       continue;
     }
-    const Entry entry = cell->load(kRelaxed);
-    const uintptr_t begin = shadow.Begin(address - back, entry);
-    if (!entry.live || begin > address) continue;
-    block = {begin, entry.size, sites[entry.site].load(kRelaxed)};
-    return address == begin || address - begin < entry.size;
+    Cell& cell = leaf->At<kGranule>(address - back);
+    uint64_t word = cell.load(kRelaxed);
+    const Entry entry(word);
+    const uintptr_t begin = entry.Begin(address - back);
+    if (!entry.live() || begin > address) continue;
+    if (address != begin && address - begin >= entry.size()) return false;
+    if (mark && !entry.marked()) cell.compare_exchange_strong(word, word | Entry::kMarked);
+    block = BlockOf(entry, begin);
+    return true;
   }
   return false;
 }
 
 }  // namespace
 
-void AddBlock(const Block& block) { Add(block, /*marked=*/false); }
-void MarkBlock(const Block& block) { Add(block, /*marked=*/true); }
-
-bool TakeBlock(uintptr_t begin, Block& block) {
-  Entry entry = Take(small_blocks, begin);
-  if (!entry.live) entry = Take(large_blocks, begin);
-  if (entry.live) block = {begin, entry.size, sites[entry.site].load(kRelaxed)};
-  return entry.marked;
+// Most blocks are small, and come from a place that is known.
+void AddBlock(const Block& block) {
+  Leaf* leaf = LeafOf(block.begin);
+  const size_t site = HomeOf(block.allocated_at);
+  if (leaf == nullptr || block.size >= kPage || block.begin % 2 != 0 ||
+      sites[site].load(kRelaxed) != block.allocated_at) [[unlikely]] {
+    return AddAnyBlock(block);
+  }
+  leaf->At<kSmallGranule>(block.begin).store(Entry(block, site).word(), kRelaxed);
 }
 
-bool FindBlock(uintptr_t address, size_t reach, Block& block) {
-  return Find(large_blocks, address, 0, block) ||
-         Find(small_blocks, address, std::min(reach, kPage), block) ||
-         Find(large_blocks, address, std::min(reach, largest_block.load(kRelaxed)), block);
+bool TakeBlock(uintptr_t begin, Block& block) {
+  const Entry entry = Take(begin);
+  block = BlockOf(entry, entry.live() ? begin : 0);
+  return entry.marked();
+}
+
+void ResizeBlock(uintptr_t begin, size_t size) {
+  const Entry entry = Take(begin);
+  if (!entry.live()) return;
+  AddAnyBlock({begin, size, BlockOf(entry, begin).allocated_at}, entry.word() & Entry::kMarked);
+}
+
+bool FindBlock(uintptr_t address, size_t reach, bool mark, Block& block) {
+  return Find<kSmallGranule>(address, 0, mark, block) || Find<kPage>(address, 0, mark, block) ||
+         Find<kSmallGranule>(address, std::min(reach, kPage), mark, block) ||
+         Find<kPage>(address, std::min(reach, largest_block.load(kRelaxed)), mark, block);
 }
 
 void MarkPage(uintptr_t address) {
-  Entry none = {};
-  if (Cell* cell = large_blocks.At<true>(address))
-    cell->compare_exchange_strong(none, {.marked = true});
+  Leaf* leaf = LeafOf(address);
+  if (leaf == nullptr) leaf = MakeLeaf(address);
+  if (leaf == nullptr) return;
+  Cell& cell = leaf->At<kPage>(address);
+  if (uint64_t none = 0; cell.load(kRelaxed) == none)
+    cell.compare_exchange_strong(none, Entry::kMarked);
 }
 
 bool TakePageMarks(uintptr_t begin, size_t size) {
   constexpr size_t kLongestSearch = size_t{1} << 36;
   bool found = false;
   for (size_t offset = 0; offset < std::min(size, kLongestSearch); offset += kPage) {
-    Cell* cell = large_blocks.At(begin + offset);
-    const Entry entry = cell != nullptr ? cell->load(kRelaxed) : Entry{};
-    if (entry.live || !entry.marked) continue;
-    cell->store({}, kRelaxed);
+    Leaf* leaf = LeafOf(begin + offset);
+    if (leaf == nullptr || leaf->At<kPage>(begin + offset).load(kRelaxed) != Entry::kMarked)
+      continue;
+    leaf->At<kPage>(begin + offset).store(0, kRelaxed);
     found = true;
   }
   return found;

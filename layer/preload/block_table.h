@@ -12,8 +12,10 @@ void AddBlock(const Block& block);
 // whether it was marked.
 bool TakeBlock(uintptr_t begin, Block& block);
 
-bool FindBlock(uintptr_t address, size_t reach, Block& block);
-void MarkBlock(const Block& block);
+// The size of the block that starts at `begin`, if there is one, becomes `size`.
+void ResizeBlock(uintptr_t begin, size_t size);
+
+bool FindBlock(uintptr_t address, size_t reach, bool mark, Block& block);
 void MarkPage(uintptr_t address);
 
 // Whether any page in the range was marked. Removes the marks.

@@ -43,7 +43,7 @@ INTERPOSED(DECLARE)
 
 // All are looked up at the first call of any, which comes before there are threads. A later dlsym
 // would clear the program's dlerror(), and would itself call free.
-[[gnu::noinline]] void FindNext() {
+[[gnu::noinline, gnu::cold]] void FindNext() {
 #define FIND(function) next_##function = dlsym(RTLD_NEXT, #function);
   INTERPOSED(FIND)
 }
@@ -67,7 +67,7 @@ constinit bool learning = false;
   if (inside_new != 0) free(block);  // Any other operator new has its own delete.
 }
 
-[[gnu::noinline]] void LearnNew(const uintptr_t* slot) {
+[[gnu::noinline, gnu::cold]] void LearnNew(const uintptr_t* slot) {
   constexpr size_t kLargestFrameWords = 12;
   constexpr size_t kCallerSize = 64;
   learning = false;
@@ -78,7 +78,7 @@ constinit bool learning = false;
   }
 }
 
-void* Allocated(void* block, size_t size, const void* frame) {
+[[gnu::always_inline]] inline void* Allocated(void* block, size_t size, const void* frame) {
   const uintptr_t* slot = static_cast<const uintptr_t*>(frame) - 1;
   if (learning) [[unlikely]]
     LearnNew(slot);
@@ -89,10 +89,11 @@ void* Allocated(void* block, size_t size, const void* frame) {
 }
 
 // Returns whether the block must stay, because the device still needs it.
-bool Freeing(const volatile void* pointer, Block& block, const char* function, const void* frame) {
+[[gnu::always_inline]] inline bool Freeing(const volatile void* pointer, Block& block,
+                                           const char* function, const void* frame) {
   if (!TakeBlock(reinterpret_cast<uintptr_t>(pointer), block)) return false;
   const Hooks* layer = hooks.load();
-  return layer != nullptr && layer->on_free(block, function, frame);
+  return layer != nullptr && layer->on_free(Block(block), function, frame);
 }
 
 void BeforeIo(uintptr_t bytes, size_t size, bool writes, const void* frame) {
@@ -144,7 +145,7 @@ using clsan::preload::HasSanitizer;
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define ALLOCATOR(function, bytes, parameters, arguments)                     \
-  void* function parameters noexcept {                                        \
+  [[gnu::flatten]] void* function parameters noexcept {                       \
     if (HasSanitizer()) return NEXT(function) arguments;                      \
     return Allocated(NEXT(function) arguments, bytes, __builtin_dwarf_cfa()); \
   }
@@ -161,8 +162,7 @@ using clsan::preload::HasSanitizer;
 extern "C" {
 
 extern const clsan::preload::Interface clsan_preload_1 = {
-    clsan::preload::FindBlock, clsan::preload::MarkBlock, clsan::preload::MarkPage,
-    &clsan::preload::hooks};
+    clsan::preload::FindBlock, clsan::preload::MarkPage, &clsan::preload::hooks};
 
 ALLOCATOR(malloc, size, (size_t size), (size))
 ALLOCATOR(calloc, (count * size), (size_t count, size_t size), (count, size))
@@ -182,14 +182,14 @@ IO(size_t, fread, (size * count), true, (void* data, size_t size, size_t count, 
 IO(size_t, fwrite, (size * count), false, (const void* data, size_t size, size_t count, FILE* file),
    (data, size, count, file))
 
-int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
+[[gnu::flatten]] int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
   if (HasSanitizer()) return NEXT(posix_memalign)(block, alignment, size);
   const int error = NEXT(posix_memalign)(block, alignment, size);
   if (error == 0) Allocated(*block, size, __builtin_dwarf_cfa());
   return error;
 }
 
-void free(void* pointer) noexcept {
+[[gnu::flatten]] void free(void* pointer) noexcept {
   Block block;
   if (pointer != nullptr && !HasSanitizer() &&
       Freeing(pointer, block, "free", __builtin_dwarf_cfa()))
@@ -212,10 +212,7 @@ void* realloc(void* pointer, size_t size) noexcept {
 // A program that asks may use all that it is told of.
 size_t malloc_usable_size(void* pointer) noexcept {
   const size_t size = NEXT(malloc_usable_size)(pointer);
-  Block block;
-  const bool marked = clsan::preload::TakeBlock(reinterpret_cast<uintptr_t>(pointer), block);
-  block.size = size;
-  if (block.begin != 0) marked ? clsan::preload::MarkBlock(block) : clsan::preload::AddBlock(block);
+  clsan::preload::ResizeBlock(reinterpret_cast<uintptr_t>(pointer), size);
   return size;
 }
 

@@ -30,10 +30,10 @@ struct Hooks {
 
 struct Interface {
   // The live heap block that holds `address`. Looks for its start at most `reach` bytes back.
-  bool (*find)(uintptr_t address, size_t reach, Block& block);
+  // With `mark`, asks for on_free() when it is freed.
+  bool (*find)(uintptr_t address, size_t reach, bool mark, Block& block);
 
-  // These ask for on_free() when the block is freed, or the page at `address` is unmapped.
-  void (*mark_block)(const Block& block);
+  // Asks for on_free() when the page at `address` is unmapped.
   void (*mark_page)(uintptr_t address);
 
   std::atomic<const Hooks*>* hooks;
