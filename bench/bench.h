@@ -1,5 +1,5 @@
 // Shared set-up for the host-side benchmarks. Each is a plain OpenCL program that prints lines of
-// "NAME NANOSECONDS"; run.sh runs it with and without clsan and compares them.
+// "NAME NANOSECONDS"; suites.py runs it with and without clsan and compares them.
 #ifndef CLSAN_BENCH_BENCH_H_
 #define CLSAN_BENCH_BENCH_H_
 

@@ -1,6 +1,9 @@
 // The cost of a round of calls: three clSetKernelArg, a launch with an event, and that event's
 // release. It is the CPU time of the calling thread, while a user event holds the device still.
-// Prints "NAME NANOSECONDS" for each variation.
+// Prints "NAME NANOSECONDS" for each variation. With the argument "late", it instead times the
+// rounds that follow ten million others, and gives the peak memory in bytes before and after.
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <thread>
 #include <vector>
@@ -15,7 +18,7 @@ constexpr int kBatches = 40;
 
 // The time of a round in the best batch: the others had more noise in them, not more work.
 double TimeRounds(const Device& device, cl_program program,
-                  cl_command_queue_properties properties) {
+                  cl_command_queue_properties properties, int untimed_batches = 0) {
   cl_command_queue queue = clCreateCommandQueue(device.context, device.id, properties, nullptr);
   cl_kernel kernel = clCreateKernel(program, "scale", nullptr);
   const size_t items = 64;
@@ -27,7 +30,7 @@ double TimeRounds(const Device& device, cl_program program,
   }
 
   double best = 1e18;
-  for (int batch = 0; batch < kBatches; ++batch) {
+  for (int batch = -untimed_batches; batch < kBatches; ++batch) {
     cl_event previous = clCreateUserEvent(device.context, nullptr);
     cl_event gate = previous;
     Check(clRetainEvent(gate));
@@ -44,7 +47,8 @@ double TimeRounds(const Device& device, cl_program program,
                                    waits != 0 ? &previous : nullptr, &event));
       Check(clReleaseEvent(std::exchange(previous, event)));
     }
-    best = std::min(best, (Nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start) / kRoundsPerBatch);
+    const double time = (Nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start) / kRoundsPerBatch;
+    if (batch >= 0) best = std::min(best, time);
     Check(clSetUserEventStatus(gate, CL_COMPLETE));
     Check(clFinish(queue));
     Check(clReleaseEvent(gate));
@@ -68,10 +72,16 @@ double TimeRoundsInThreads(const Device& device, cl_program program, int count) 
   return times[count / 2];
 }
 
+double PeakBytes() {
+  rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return 1024.0 * usage.ru_maxrss;
+}
+
 }  // namespace
 }  // namespace clsan::bench
 
-int main() {
+int main(int argc, char**) {
   using namespace clsan::bench;  // NOLINT(google-build-using-namespace)
   const Device device;
   cl_program program = device.Build(
@@ -79,7 +89,13 @@ int main() {
       "  out[get_global_id(0)] = factor * in[get_global_id(0)];"
       "}");
   Print("round", TimeRounds(device, program, 0));
-  Print("round/out-of-order", TimeRounds(device, program, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
-  Print("round/8-threads", TimeRoundsInThreads(device, program, 8));
+  if (argc > 1) {
+    Print("round/memory", PeakBytes());
+    Print("round/ten-millionth", TimeRounds(device, program, 0, 10'000'000 / kRoundsPerBatch));
+    Print("round/ten-millionth/memory", PeakBytes());
+  } else {
+    Print("round/out-of-order", TimeRounds(device, program, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+    Print("round/8-threads", TimeRoundsInThreads(device, program, 8));
+  }
   Check(clReleaseProgram(program));
 }
