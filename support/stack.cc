@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
 #include "absl/strings/match.h"
 
 namespace clsan {
@@ -87,89 +88,82 @@ _Unwind_Reason_Code RecordFrame(_Unwind_Context* context, void* state) {
 
 }  // namespace
 
-// The stacks that one thread has captured, as a trie. A return address fixes the size of the frame
-// it returns to, and so where the next one is stored: a known stack is recognised by reading those
-// slots, with no unwinding. A frame resized by alloca can at worst misname its callers.
+// The stacks that one thread has captured. A return address fixes the size of the frame it returns
+// to, and so where the next one is stored: a known stack is recognised by reading those slots, with
+// no unwinding. A frame resized by alloca can at worst misname its callers.
+//
+// A stack is kept as a path, from where it leaves an older stack's path, or from its first slot.
 class KnownStacks {
  public:
-  [[gnu::no_sanitize_address]] StackId Find(const uintptr_t* slot) {
-    const uintptr_t key = RootKey(slot);
-    Path& path = latest_[(key * 0x9e3779b97f4a7c15) >> (64 - kLatestBits)];
-    if (path.key != key) [[unlikely]]
-      return Search(key, path);
-    const Path::Step* step = path.steps.data();
-    while (*step->slot == step->address) ++step;
-    return step->slot == &path.key ? path.stack : Search(key, path);
-  }
+  // Returns kNone for a new stack.
+  [[gnu::no_sanitize_address]] StackId Find(const uintptr_t* slot) { return Follow(slot).stack; }
 
   void Add(const Unwind& unwind, StackId stack) {
-    if (nodes_.size() > kMaxNodes) *this = {};
-    Node* node = nullptr;
-    for (int i = 0; i < unwind.depth; ++i) {
-      const uintptr_t key = i == 0 ? RootKey(unwind.slots[0]) : unwind.addresses[i];
-      Node*& child = children_[{node, key}];
-      if (child == nullptr) child = &nodes_.emplace_back();
-      node = child;
-      node->next_slot = i + 1 < unwind.depth ? unwind.slots[i + 1] : nullptr;
-      node->stack = stack;
+    if (paths_.size() == kMaxPaths) {
+      paths_.clear();
+      latest_ = NoPaths();
     }
+    const End end = Follow(unwind.slots[0]);
+    if (end.stack != StackId::kNone) return;  // A signal handler has added it meanwhile.
+    Path& path = paths_[end.key];
+    path = {end.key, stack};
+    Step* step = path.steps.data();
+    for (int i = 0; i < unwind.depth; ++i) {
+      if (unwind.slots[i] > end.slot) *step++ = {unwind.slots[i], unwind.addresses[i]};
+    }
+    *step = {&path.key, ~path.key};
   }
 
  private:
-  static constexpr size_t kMaxNodes = 1 << 15;
-  static constexpr int kLatestBits = 7;
+  static constexpr size_t kMaxPaths = 1 << 13;
+  static constexpr int kLatestBits = 10;
 
-  struct Node {
-    const uintptr_t* next_slot = nullptr;  // Null where the stack ends.
-    mutable uintptr_t last_address = 0;
-    mutable const Node* last_child = nullptr;
-    StackId stack = StackId::kNone;
+  struct Step {
+    const uintptr_t* slot;
+    uintptr_t address;
   };
 
-  [[gnu::no_sanitize_address]] static uintptr_t RootKey(const uintptr_t* slot) {
-    return reinterpret_cast<uintptr_t>(slot) ^ (*slot << 16);
-  }
-
-  // The way to a leaf, laid flat so that its loads need not wait for one another. It ends with a
-  // step that looks at `key` and cannot match.
+  // Its last step looks at `key`, and cannot match.
   struct Path {
-    struct Step {
-      const uintptr_t* slot;
-      uintptr_t address;
-    };
-
-    uintptr_t key = 0;
-    StackId stack = StackId::kNone;
+    uintptr_t key;
+    StackId stack;
     std::array<Step, kMaxStackDepth> steps;
   };
+  static constexpr Path kNoPath = {};
 
-  [[gnu::noinline, gnu::no_sanitize_address]] StackId Search(uintptr_t key, Path& path) {
-    path.key = 0;
-    Path::Step* step = path.steps.data();
-    const Node* node = Child(nullptr, key);
-    while (node != nullptr && node->next_slot != nullptr) {
-      const uintptr_t address = *node->next_slot;
-      *step++ = {node->next_slot, address};
-      if (address != node->last_address) {
-        node->last_child = Child(node, address);
-        node->last_address = node->last_child == nullptr ? 0 : address;
-      }
-      node = node->last_child;
+  // Where the known paths lead: to a stack, or else to the slot at which a new path would begin.
+  struct End {
+    StackId stack;
+    uintptr_t key;
+    const uintptr_t* slot;
+  };
+
+  [[gnu::no_sanitize_address]] End Follow(const uintptr_t* slot) {
+    for (uintptr_t key = 0;;) {
+      key = (key ^ reinterpret_cast<uintptr_t>(slot) ^ *slot << 16) * 0x9e3779b97f4a7c15;
+      const Path*& path = latest_[key >> (64 - kLatestBits)];
+      if (path->key != key && !Recall(key, path)) return {StackId::kNone, key, slot};
+      const Step* step = path->steps.data();
+      while (*step->slot == step->address) ++step;
+      if (step->slot == &path->key) return {path->stack};
+      slot = step->slot;
     }
-    if (node == nullptr) return StackId::kNone;
-    path.key = key;
-    *step = {&path.key, ~key};
-    return path.stack = node->stack;
   }
 
-  const Node* Child(const Node* parent, uintptr_t key) const {
-    auto child = children_.find({parent, key});
-    return child == children_.end() ? nullptr : child->second;
+  [[gnu::noinline]] bool Recall(uintptr_t key, const Path*& path) const {
+    const auto known = paths_.find(key);
+    if (known != paths_.end()) path = &known->second;
+    return known != paths_.end();
   }
 
-  std::array<Path, 1 << kLatestBits> latest_;  // By the first slot and its contents.
-  std::deque<Node> nodes_;
-  absl::flat_hash_map<std::pair<const Node*, uintptr_t>, Node*> children_;
+  static std::array<const Path*, 1 << kLatestBits> NoPaths() {
+    std::array<const Path*, 1 << kLatestBits> paths;
+    paths.fill(&kNoPath);
+    return paths;
+  }
+
+  std::array<const Path*, 1 << kLatestBits> latest_ = NoPaths();  // A cache.
+  absl::node_hash_map<uintptr_t, Path> paths_;
 };
 
 namespace {
@@ -190,7 +184,7 @@ namespace {
   Unwind unwind{.first_frame = reinterpret_cast<uintptr_t>(frame)};
   _Unwind_Backtrace(RecordFrame, &unwind);
   const StackId stack = InternStack({unwind.addresses.data(), static_cast<size_t>(unwind.depth)});
-  known_stacks->Add(unwind, stack);
+  if (stack != StackId::kNone) known_stacks->Add(unwind, stack);
   return stack;
 }
 
