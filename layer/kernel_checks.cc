@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -168,7 +169,7 @@ uint64_t ShapeOf(const Kernel& kernel, const kernels::Launch& launch) {
 // Returns what hands the footprints to the tracker. It must be called exactly once, unlocked.
 auto FootprintsTo(const Ref<Command>& command) {
   // A Ref may only be copied or destroyed under the lock.
-  return [held = new Ref<Command>(command)](const std::vector<kernels::Footprint>& measured) {
+  return [held = new Ref<Command>(command)](const kernels::Footprints& measured) {
     std::vector<Footprint> footprints;
     footprints.reserve(measured.size());
     for (const kernels::Footprint& footprint : measured) {
@@ -189,13 +190,14 @@ void CollectAtExit() {
   [[maybe_unused]] static const int registered = std::atexit([] {
     if (getpid() != process) return;
     kernels::ResultCollector& results = KernelServices().results;
+    results.CloseAll();
     results.Collect(kPatienceAtExit);
     // Rusticl may mark a command complete a moment after one that follows it.
-    for (int naps = 0; naps < kNapsAtExit && !results.empty(); ++naps) {
+    for (int naps = 0; naps < kNapsAtExit && results.has_closed(); ++naps) {
       usleep(1000);
       results.Collect(kPatience);
     }
-    if (!results.empty()) {
+    if (results.has_closed()) {
       Layer::Get().reporter.Unchecked("some launches",
                                       "they were unfinished when the program exited");
     }
@@ -204,7 +206,42 @@ void CollectAtExit() {
 
 void Collect(Call& call) {
   kernels::ResultCollector& results = KernelServices().results;
-  if (!results.empty()) call.Unlocked([&] { results.Collect(kPatience); });
+  if (results.has_closed()) call.Unlocked([&] { results.Collect(kPatience); });
+}
+
+// Any other call on a queue may tell the program that its launches are complete, so the read of
+// their results has to be in the queue first.
+void CloseBatchAndRun(Call& call, void (*hook)(Call&)) {
+  kernels::ResultCollector& results = KernelServices().results;
+  const Function& function = call.function();
+  std::array<Ref<Object>, kMaxParameters> held;
+  const bool is_launch = function.types[1] == Type::kKernel;
+  if (call.described() == nullptr && (!is_launch || call.argument<Word>(function.event_out) != 0)) {
+    for (int i = 0; i < function.arity; ++i) {
+      if (IsHandle(function.types[i])) held[i] = call.object(i);
+    }
+    call.Unlocked([&] { results.Close(results.Resume(call.argument<cl_command_queue>(0))); });
+  }
+  if (hook != nullptr) hook(call);
+}
+
+template <Api kApi>
+void CloseBatchBefore() {
+  Function& function = FunctionOf(kApi);
+  if (function.arity == 0 || function.types[0] != Type::kQueue) return;
+  static void (*const previous)(Call&) = function.hook;
+  function.hook = [](Call& call) {
+    if (KernelServices().results.has_open()) return CloseBatchAndRun(call, previous);
+    if (previous != nullptr) previous(call);
+  };
+}
+
+void HideTwins(Call& call, cl_context context, cl_context_info key, size_t, cl_uint* count) {
+  if (key != CL_CONTEXT_REFERENCE_COUNT || count == nullptr) return;
+  Collect(call);
+  if (!call.Forward()) return;
+  *count -=
+      std::min(*count - 1, call.Unlocked([&] { return KernelServices().ReferencesTo(context); }));
 }
 
 template <Api... kApis>
@@ -268,6 +305,10 @@ void HookKernelChecks() {
   HookAfter<Api::clSetKernelExecInfo, SetExecInfo>();
   HookAfter<Api::clCloneKernel, CloneExecInfo>();
   HookAfter<Api::clReleaseKernel, ForgetExecInfo>();
+  HookAfter<Api::clGetContextInfo, HideTwins>();
+#define CLSAN_FUNCTION(name, parameters) CloseBatchBefore<Api::name>();
+#include "layer/functions.inc"
+#undef CLSAN_FUNCTION
   // The calls by which a program learns that a launch is complete.
   CollectAfter<Api::clFinish, Api::clWaitForEvents, Api::clGetEventInfo, Api::clEnqueueReadBuffer,
                Api::clEnqueueReadBufferRect, Api::clEnqueueReadImage, Api::clEnqueueMapBuffer,

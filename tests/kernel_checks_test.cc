@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <filesystem>
+#include <fstream>
 #include <set>
 
 #include "absl/strings/str_split.h"
@@ -87,6 +89,28 @@ TEST(Launches, LookTheSameToTheProgram) {
   EXPECT_EQ(run.coverage.at("kernels_instrumented"), 1);
 }
 
+TEST(Overruns, KeepTheResultsThatAreSafeToKeep) {
+  for (const char* name : {"vector_load_over_both_ends", "vector_store_over_the_end",
+                           "struct_load_over_the_end", "just_past_local_argument"}) {
+    const Checked run = Check(Scenario("bounds", name, "buggy"));
+    EXPECT_THAT(run.Hazards(), Contains("error kernel-bounds")) << name;
+    EXPECT_EQ(run.out, "right\n") << name;
+    EXPECT_EQ(run.coverage.at("launches_checked"), 1) << run.err;
+  }
+}
+
+TEST(Launches, AreEachJudgedInALongStream) {
+  const Checked run = Check(Scenario("launches", "long_stream", "buggy"));
+  ASSERT_THAT(run.Hazards(), ElementsAre("error kernel-race")) << run.err;
+  EXPECT_EQ(run.findings[0].count, 3);
+  EXPECT_EQ(run.coverage.at("launches_checked"), 600);
+}
+
+TEST(Launches, AreJudgedOnceALaterCommandIsSeenComplete) {
+  const Checked run = Check(Scenario("launches", "seen_through_a_marker", "buggy"));
+  EXPECT_THAT(run.Hazards(), ElementsAre("error kernel-bounds")) << run.err;
+}
+
 TEST(Levels, EachAddsToTheLast) {
   const Invocation overrun = Scenario("bounds", "halo_before_start", "buggy");
   const Invocation race = Scenario("races", "neighbouring_bytes", "buggy");
@@ -132,6 +156,23 @@ TEST(Cache, AdmitsThatABinaryIsUnknown) {
   const Checked run = Check(invocation, {"--cache-dir", ScratchPath("cache")});
   EXPECT_EQ(run.status, 0);
   EXPECT_THAT(run.unchecked, ElementsAre(HasSubstr("a binary that clsan did not see built")));
+}
+
+TEST(Rewriter, CostsOnlyCoverageIfItIsKilled) {
+  const std::filesystem::path tree = ScratchPath("tree"),
+                              rewriter = tree / "libexec/clsan-rewriter";
+  std::filesystem::create_directories(tree / "lib");
+  std::filesystem::create_directories(tree / "libexec");
+  std::filesystem::copy_file(LayerLibrary(), tree / "lib/libclsan.so");
+  std::ofstream(rewriter) << "#!/bin/sh\nprintf 'half a reply'\nkill -KILL $$\n";
+  std::filesystem::permissions(rewriter, std::filesystem::perms::owner_all);
+
+  Invocation invocation = Scenario("bounds", "just_past_local_argument", "fixed");
+  invocation.environment["OPENCL_LAYERS"] = tree / "lib/libclsan.so";
+  const Outcome run = Execute(invocation);
+  EXPECT_EQ(run.status, 0) << run.err;
+  EXPECT_EQ(run.out, "right\n");
+  EXPECT_THAT(run.err, HasSubstr("the rewriter crashed"));
 }
 
 TEST(Cache, MayBeUnwritable) {

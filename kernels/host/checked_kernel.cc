@@ -1,38 +1,41 @@
 #include "kernels/host/checked_kernel.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "kernels/host/findings.h"
+#include "kernels/host/signature.h"
+#include "kernels/plan/encoding.h"
 #include "kernels/twin/protocol.h"
+#include "kernels/twin/twin_source.h"
 #include "support/ask.h"
 
 namespace clsan::kernels {
 namespace {
 
-constexpr size_t kMaxVerdicts = 4096;
 // Beyond this many twins, proofs that would call for yet another are not used.
 constexpr size_t kManyTwins = 3;
 // A lighter twin for repeated launches is worth compiling once they have had this many items.
 constexpr uint64_t kItemsWorthATwin = 1 << 20;
+constexpr uint64_t kItemsWorthARead = 1 << 22;
 
 // Adds what the repeatable hooks, or the others, have measured.
-void AddMeasured(const Plan& plan, const Variant& variant, const uint64_t* words, bool repeatable,
-                 std::vector<Footprint>& footprints) {
-  const Layout layout(plan, variant);
-  const uint64_t all_ones = variant.wide ? UINT64_MAX : UINT32_MAX;
-  for (size_t index = 0; index < footprints.size(); ++index) {
-    Footprint& footprint = footprints[index];
-    for (uint64_t stripe = 0; footprint.measured && stripe < layout.stripes; ++stripe) {
+void AddMeasured(const Plan& plan, const Setup& setup, const char* page, bool repeatable,
+                 Footprints& footprints) {
+  const Layout layout(plan, setup.variant);
+  const uint64_t all_ones = setup.variant.wide ? UINT64_MAX : UINT32_MAX;
+  for (uint64_t stripe = layout.footprints; stripe < setup.page_size;
+       stripe += layout.stripe_size) {
+    for (size_t index = 0; index < footprints.size(); ++index) {
+      Footprint& footprint = footprints[index];
+      if (!footprint.measured) continue;
       for (const bool writes : {false, true}) {
         const uint64_t offset =
-            sizeof(Header) + stripe * layout.stripe_size +
             Layout::BoundsOffset(plan.parameters[index].object, writes, repeatable);
         Bounds bounds;
-        std::memcpy(&bounds, &words[offset / sizeof *words], sizeof bounds);
+        std::memcpy(&bounds, page + stripe + offset, sizeof bounds);
         (writes ? footprint.written : footprint.read)
             .Include({all_ones - bounds.inverted_begin, bounds.end});
       }
@@ -40,16 +43,28 @@ void AddMeasured(const Plan& plan, const Variant& variant, const uint64_t* words
   }
 }
 
-bool IsIdle(const Plan& plan, const Variant& variant) {
-  return std::ranges::count(LiveHooks(plan, variant), true) == 0;
+void AskImageSizes(const cl_icd_dispatch& driver, const Plan& plan, Launch& launch) {
+  for (const Object& object : plan.objects) {
+    if (object.space != Space::kImage) continue;
+    Argument& argument = launch.arguments[object.parameter];
+    cl_mem image = nullptr;
+    std::memcpy(static_cast<void*>(&image), argument.bytes.data(),
+                std::min(argument.bytes.size(), sizeof(cl_mem)));
+    const auto ask = [&](cl_image_info key) {
+      return static_cast<cl_uint>(Ask<size_t>(driver.clGetImageInfo, image, key));
+    };
+    argument.image = {ask(CL_IMAGE_WIDTH), ask(CL_IMAGE_HEIGHT), ask(CL_IMAGE_DEPTH),
+                      ask(CL_IMAGE_ARRAY_SIZE)};
+    argument.format = Ask<cl_image_format>(driver.clGetImageInfo, image, CL_IMAGE_FORMAT);
+  }
 }
 
-absl::Status Refused(const char* what, cl_int error) {
-  const bool lacks_room = error == CL_OUT_OF_RESOURCES || error == CL_OUT_OF_HOST_MEMORY ||
-                          error == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-                          error == CL_INVALID_WORK_GROUP_SIZE;
-  return {lacks_room ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
-          absl::StrCat("the driver refused ", what, " with error ", error)};
+void Doubt(const Launch& launch, absl::string_view why) {
+  if (launch.hazards != nullptr) launch.hazards->doubt = std::string(why);
+}
+
+bool IsIdle(const Plan& plan, const Variant& variant) {
+  return std::ranges::count(LiveHooks(plan, variant), true) == 0;
 }
 
 }  // namespace
@@ -73,63 +88,78 @@ CheckedKernel::CheckedKernel(Services& services, cl_context context, const Devic
   any_repeatable_ = std::ranges::any_of(plan_.hooks, &Hook::repeatable);
 }
 
+CheckedKernel::~CheckedKernel() {
+  for (const auto& [key, twin] : programs_) pool_->programs -= twin.status().ok() ? 1 : 0;
+}
+
 bool CheckedKernel::Enqueue(Launch launch) {
-  const auto doubt = [hazards = launch.hazards](absl::string_view why) {
-    if (hazards != nullptr) hazards->doubt = std::string(why);
-  };
-  if (!plan_.gaps.empty()) doubt(plan_.gaps[0].why);
-  if (launch.hazards != nullptr && HasTooManyVotes(plan_, device_.serial)) {
-    doubt("its barriers are too many to check for divergence");
-  }
-  const auto run_original = [&](absl::string_view why) {
-    services_.reporter.Unchecked(title_, why);
-    doubt(why);
-    launch.on_footprints({});
-    return false;
-  };
-  if (const std::string why = WhyUnchecked(launch); !why.empty()) return run_original(why);
+  if (!plan_.gaps.empty()) Doubt(launch, plan_.gaps[0].why);
+  if (launch.hazards != nullptr && HasTooManyVotes(plan_, device_.serial))
+    Doubt(launch, "its barriers are too many to check for divergence");
+  if (const std::string why = WhyUnchecked(launch); !why.empty())
+    return LeaveUnchecked(launch, why);
   services_.results.Collect({});
 
-  Attempt attempt = {.signature = Signature(launch)};
-  if (const std::lock_guard lock(mutex_); verdicts_.contains(attempt.signature)) {
-    items_repeated_ += launch.geometry.Items();
-    if (all_repeatable_ || (any_repeatable_ && items_repeated_ >= kItemsWorthATwin)) {
-      attempt.earlier = verdicts_[attempt.signature];
-    }
-  }
-  if (all_repeatable_ && attempt.earlier != nullptr) {
+  AskImageSizes(services_.driver, plan_, launch);
+  const std::string signature = Signature(plan_, launch);
+  auto [earlier, prepared] = precedents_.Find(signature);
+  if (earlier != nullptr && all_repeatable_) {
     CountChecked();
-    launch.on_footprints(*attempt.earlier);
+    launch.on_footprints(*earlier);
     return false;
   }
+  if (earlier != nullptr &&
+      (!any_repeatable_ || (items_repeated_ += launch.geometry.Items()) < kItemsWorthATwin)) {
+    earlier = nullptr;
+  }
+  if (prepared != nullptr && prepared->earlier == earlier) {
+    if (prepared->twin == nullptr) return RunProved(launch, *prepared);
+    if (Submit(launch, std::move(prepared), /*is_new=*/false).ok()) return true;
+  }
+  return EnqueueNew(launch, signature, earlier);
+}
 
-  Proof proof = Prove(plan_, launch);
-  attempt.footprints = proof.footprints;
-  if (attempt.earlier != nullptr) attempt.footprints.repeatable = *attempt.earlier;
-  const auto choose = [&](Effort effort) {
-    attempt.setup = ChooseSetup(plan_, device_, launch, proof, effort, attempt.earlier != nullptr);
-  };
+bool CheckedKernel::EnqueueNew(Launch& launch, const std::string& signature,
+                               const Verdict& earlier) {
+  Proof proof = Prove(plan_, launch, precedents_.RehearsalFor(plan_, launch).get());
+  if (earlier != nullptr) proof.footprints.repeatable = *earlier;
   const bool full = services_.options.level == Level::kFull;
-  choose(full ? Effort::kFull : Effort::kBounds);
-  if (IsIdle(plan_, attempt.setup.variant)) {
-    CountChecked();
-    Conclude(launch, attempt, /*clean=*/true);
-    return false;
+  const bool vouches = !plan_.steered_by_groups || launch.geometry.GroupSize() != 0;
+  const auto prepare = [&](Effort effort) {
+    return std::make_shared<Preparation>(
+        vouches ? signature : "", earlier,
+        ChooseSetup(plan_, device_, launch, proof, effort, earlier != nullptr), proof.footprints);
+  };
+  const Effort most = full ? Effort::kFull : Effort::kBounds;
+  std::shared_ptr<Preparation> prepared = prepare(most);
+  if (NeedsVotes(plan_, prepared->setup.variant) && HasTooManyVotes(plan_, device_.serial)) {
+    std::call_once(lacks_votes_, [this] {
+      services_.reporter.Unchecked("barrier divergence in " + title_,
+                                   "PoCL would take minutes to compile its many votes");
+    });
   }
-  if (WouldBeOneTooMany(attempt.setup.variant)) proof.proven.assign(plan_.hooks.size(), false);
+  if (IsIdle(plan_, prepared->setup.variant)) {
+    precedents_.Remember(signature, prepared);
+    return RunProved(launch, *prepared);
+  }
+  if (WouldBeOneTooMany(prepared->setup.variant)) {
+    proof.proven.assign(plan_.hooks.size(), false);
+    prepared = prepare(most);
+  }
 
   absl::Status status;
   for (const Effort effort :
        {Effort::kFull, Effort::kLocalCellsInGlobal, Effort::kNoLocalShadow, Effort::kBounds}) {
-    if (!full && effort != Effort::kBounds) continue;
+    if (effort < most) continue;
+    if (effort != most) prepared = prepare(effort);
     const bool lessened = full && effort >= Effort::kNoLocalShadow;
     const std::string why(status.message());
-    if (lessened) attempt.signature.clear();
-    if (lessened) doubt(why);
-    choose(effort);
-    status = attempt.setup.fits
-                 ? Submit(launch, attempt)
-                 : absl::ResourceExhaustedError("its shadow does not fit the device");
+    if (lessened) prepared->signature.clear();
+    if (lessened) Doubt(launch, why);
+    status = absl::ResourceExhaustedError("its shadow does not fit the device");
+    if (!prepared->setup.fits) continue;
+    prepared->twin = &TwinFor(prepared->setup.variant);
+    status = Submit(launch, prepared, /*is_new=*/true);
     if (absl::IsResourceExhausted(status)) continue;
     if (!status.ok()) break;
     if (lessened) {
@@ -137,11 +167,25 @@ bool CheckedKernel::Enqueue(Launch launch) {
           (effort == Effort::kBounds ? "all but the bounds of " : "races in the local memory of ") +
               title_,
           why);
+    } else {
+      precedents_.Remember(signature, std::move(prepared));
     }
-    CountChecked();
     return true;
   }
-  return run_original(status.message());
+  return LeaveUnchecked(launch, status.message());
+}
+
+bool CheckedKernel::LeaveUnchecked(const Launch& launch, absl::string_view why) {
+  services_.reporter.Unchecked(title_, why);
+  Doubt(launch, why);
+  launch.on_footprints({});
+  return false;
+}
+
+bool CheckedKernel::RunProved(const Launch& launch, const Preparation& prepared) {
+  CountChecked();
+  Conclude(launch, prepared, prepared.footprints, /*clean=*/true);
+  return false;
 }
 
 std::string CheckedKernel::WhyUnchecked(const Launch& launch) const {
@@ -158,140 +202,73 @@ std::string CheckedKernel::WhyUnchecked(const Launch& launch) const {
   return local_bytes > device_.local_memory ? "it asks for more local memory than there is" : "";
 }
 
-// Equal for launches whose repeatable hooks do exactly the same.
-std::string CheckedKernel::Signature(const Launch& launch) const {
-  const Geometry& geometry = launch.geometry;
-  if (plan_.steered_by_groups && geometry.GroupSize() == 0) return "";
-  std::string signature;
-  const auto add = [&](const auto&... values) {
-    (signature.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
-  };
-  add(geometry.dimensions, geometry.offset, geometry.global, geometry.local);
-  for (size_t index = 0; index < launch.arguments.size(); ++index) {
-    const Parameter& parameter = plan_.parameters[index];
-    const Argument& argument = launch.arguments[index];
-    if (parameter.object < 0) {
-      if (parameter.steers) signature.append(argument.bytes.data(), argument.bytes.size());
-      continue;
-    }
-    const Object& object = plan_.objects[parameter.object];
-    if (object.space == Space::kImage) {
-      cl_mem image = nullptr;
-      std::memcpy(static_cast<void*>(&image), argument.bytes.data(),
-                  std::min(argument.bytes.size(), sizeof(cl_mem)));
-      for (const cl_image_info key :
-           {CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH, CL_IMAGE_ARRAY_SIZE}) {
-        add(Ask<size_t>(services_.driver.clGetImageInfo, image, key));
-      }
-      add(Ask<cl_image_format>(services_.driver.clGetImageInfo, image, CL_IMAGE_FORMAT));
-      continue;
-    }
-    const Storage& storage = argument.storage;
-    const auto alias = std::ranges::find(launch.arguments, storage.root,
-                                         [](const Argument& other) { return other.storage.root; });
-    add(SizeOf(object, launch), storage.before, storage.flags, alias - launch.arguments.begin(),
-        storage.offset - alias->storage.offset);
-    if (!object.read) continue;
-    add(storage.unset.size());
-    for (const ByteRange& range : storage.unset) add(range);
-  }
-  return signature;
-}
-
 bool CheckedKernel::WouldBeOneTooMany(const Variant& variant) {
   const std::lock_guard lock(twins_mutex_);
   return twins_.size() >= kManyTwins && !twins_.contains(variant);
 }
 
+// Variants often come out as the same text, and then share a twin.
 TwinProgram& CheckedKernel::TwinFor(const Variant& variant) {
   const std::lock_guard lock(twins_mutex_);
-  std::unique_ptr<TwinProgram>& twin = twins_[variant];
-  if (twin == nullptr) {
-    twin = std::make_unique<TwinProgram>(services_.driver, context_, device_, plan_, variant,
-                                         build_options_);
-  }
-  return *twin;
+  TwinProgram*& twin = twins_[variant];
+  if (twin != nullptr) return *twin;
+  const std::string source = TwinSource(plan_, variant);
+  const auto [entry, added] =
+      programs_.try_emplace({ContentHash(source), variant.max_registers}, services_.driver,
+                            context_, device_, plan_, variant, source, build_options_);
+  if (added && entry->second.status().ok()) ++pool_->programs;
+  return *(twin = &entry->second);
 }
 
-// Enqueues three commands: clear the workspace, run the twin, read the results. The program gets
-// the event of the second. Takes over `launch` if it succeeds.
-absl::Status CheckedKernel::Submit(Launch& launch, Attempt attempt) {
+// Enqueues the twin, whose event the program gets. Takes over `launch` if it succeeds.
+absl::Status CheckedKernel::Submit(Launch& launch, std::shared_ptr<const Preparation> prepared,
+                                   bool is_new) {
   const cl_icd_dispatch& driver = services_.driver;
-  const Setup& setup = attempt.setup;
-  TwinProgram& twin = TwinFor(setup.variant);
+  ResultCollector& results = services_.results;
+  const Setup& setup = prepared->setup;
+  TwinProgram& twin = *prepared->twin;
   if (!twin.status().ok()) {
     return absl::ResourceExhaustedError(
         absl::StrCat("the driver cannot build its twin: ", twin.status().message()));
   }
-  cl_command_queue queue = launch.queue;
-  const bool in_order =
-      (Ask<cl_command_queue_properties>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES) &
-       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
-  const std::shared_ptr<Workspace> workspace =
-      pool_->Take(setup.workspace_size, in_order ? queue : nullptr);
-  if (workspace == nullptr)
-    return absl::ResourceExhaustedError("the device has no room for its shadow");
-  cl_mem buffer = workspace->buffer.get();
-
-  const std::array<cl_ulong, 16> zeroes = {};
-  cl_event cleared = nullptr;
-  cl_event ran = nullptr;
-  const char* step = "a buffer for its twin";
-  cl_int error =
-      driver.clEnqueueFillBuffer(queue, buffer, zeroes.data(), sizeof zeroes, 0,
-                                 setup.workspace_size, 0, nullptr, in_order ? nullptr : &cleared);
-  const Owned<cl_event> release_cleared(cleared, {driver.clReleaseEvent});
-  if (error == CL_SUCCESS) {
-    absl::InlinedVector<cl_event, 8> waits(launch.wait_list.begin(), launch.wait_list.end());
-    if (!in_order) waits.push_back(cleared);
-    step = "its twin";
-    error = twin.Enqueue(launch, setup, buffer, waits,
-                         launch.event != nullptr || !in_order ? &ran : nullptr);
+  const uint64_t bytes = setup.page_size + setup.shadow_size;
+  std::unique_ptr<Batch> batch = results.Resume(launch.queue);
+  if (batch == nullptr || !batch->HasRoom(bytes)) {
+    results.Close(std::move(batch));
+    auto opened = Batch::Open(driver, pool_, launch.queue, bytes);
+    if (!opened.ok()) return opened.status();
+    batch = *std::move(opened);
   }
-  if (error != CL_SUCCESS) {
-    pool_->Discard(*workspace);
-    return Refused(step, error);
+
+  const Place place = batch->Allot(setup.page_size, setup.shadow_size);
+  const bool has_event = launch.event != nullptr || !batch->in_order();
+  cl_event ran = nullptr;
+  if (const cl_int error = twin.Enqueue(launch, setup, place, has_event ? &ran : nullptr)) {
+    results.Close(std::move(batch));
+    return Refused("its twin", error);
   }
   if (launch.event != nullptr) driver.clRetainEvent(*launch.event = ran);
-
-  auto results = std::make_unique<PendingResults>();
-  driver.clRetainCommandQueue(queue);
-  results->queue = {queue, {driver.clReleaseCommandQueue}};
-  results->in_order = in_order;
-  results->kernel = {ran, {driver.clReleaseEvent}};
-  const uint64_t size = Layout(plan_, setup.variant).results_end;
-  results->words.resize(size / sizeof(uint64_t));
-  cl_event read = nullptr;
-  error = driver.clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, size, results->words.data(),
-                                     in_order ? 0 : 1, in_order ? nullptr : &ran, &read);
-  results->read = {read, {driver.clReleaseEvent}};
-  results->deliver = [self = shared_from_this(), workspace = workspace, launch = std::move(launch),
-                      attempt = std::move(attempt)](const uint64_t* words) mutable {
-    if (words == nullptr) self->pool_->Discard(*workspace);
-    workspace.reset();
-    self->pool_->Shrink();
-    self->Deliver(launch, attempt, words);
-  };
-  if (error != CL_SUCCESS) {
-    results->deliver(nullptr);
-    return absl::OkStatus();
-  }
-  pool_->Share(*workspace, in_order ? queue : nullptr);
-  services_.results.Add(std::move(results));
+  // A verdict makes later launches cheaper, and a long launch hides the cost of a read.
+  const bool awaited = has_event || launch.hazards != nullptr ||
+                       (is_new && any_repeatable_ && prepared->earlier == nullptr) ||
+                       launch.geometry.Items() >= kItemsWorthARead;
+  batch->Add(
+      place, {ran, {driver.clReleaseEvent}},
+      [self = shared_from_this(), launch = std::move(launch), prepared = std::move(prepared)](
+          const char* page) { self->Deliver(launch, *prepared, page); });
+  awaited ? results.Close(std::move(batch)) : results.LeaveOpen(std::move(batch));
+  CountChecked();
   return absl::OkStatus();
 }
 
-void CheckedKernel::Deliver(const Launch& launch, Attempt& attempt, const uint64_t* words) {
-  if (words == nullptr) {
-    services_.reporter.Unchecked(title_, "a launch did not complete");
-    if (launch.hazards != nullptr) launch.hazards->doubt = "it did not complete";
-    return launch.on_footprints({});
+void CheckedKernel::Deliver(const Launch& launch, const Preparation& prepared, const char* page) {
+  if (page == nullptr) {
+    LeaveUnchecked(launch, "a launch did not complete");
+    return;
   }
-  Header header;
-  std::memcpy(&header, words, sizeof header);
   bool clean = true;
   bool diverged = false;
-  for (Finding& finding : DescribeRecords(plan_, launch, header)) {
+  for (Finding& finding : DescribeRecords(plan_, launch, *reinterpret_cast<const Header*>(page))) {
     clean &= finding.severity == Severity::kNote;
     if (launch.hazards != nullptr && finding.severity != Severity::kNote) {
       launch.hazards->found = finding.rule;
@@ -301,18 +278,18 @@ void CheckedKernel::Deliver(const Launch& launch, Attempt& attempt, const uint64
   }
 
   if (diverged) return launch.on_footprints({});
-  AddMeasured(plan_, attempt.setup.variant, words, /*repeatable=*/true,
-              attempt.footprints.repeatable);
-  AddMeasured(plan_, attempt.setup.variant, words, /*repeatable=*/false, attempt.footprints.others);
-  Conclude(launch, attempt, clean);
+  SplitFootprints footprints = prepared.footprints;
+  AddMeasured(plan_, prepared.setup, page, /*repeatable=*/true, footprints.repeatable);
+  AddMeasured(plan_, prepared.setup, page, /*repeatable=*/false, footprints.others);
+  Conclude(launch, prepared, std::move(footprints), clean);
 }
 
-void CheckedKernel::Conclude(const Launch& launch, Attempt& attempt, bool clean) {
-  auto& [repeatable, all] = attempt.footprints;
-  if (clean && attempt.earlier == nullptr && !attempt.signature.empty()) {
-    const std::lock_guard lock(mutex_);
-    if (verdicts_.size() >= kMaxVerdicts) verdicts_.clear();
-    verdicts_.try_emplace(attempt.signature, std::make_shared<Footprints>(repeatable));
+void CheckedKernel::Conclude(const Launch& launch, const Preparation& prepared,
+                             SplitFootprints footprints, bool clean) {
+  auto& [repeatable, all] = footprints;
+  if (clean && prepared.earlier == nullptr && !prepared.signature.empty() &&
+      !prepared.has_verdict.exchange(true)) {
+    precedents_.Remember(prepared.signature, repeatable);
   }
   for (size_t i = 0; i < all.size(); ++i) {
     all[i].read.Include(repeatable[i].read);
@@ -326,10 +303,7 @@ void CheckedKernel::CountChecked() {
   std::call_once(counted_, [this] {
     services_.reporter.Count(Counter::kKernelsInstrumented);
     if (services_.options.level != Level::kFull) return;
-    std::vector<Gap> gaps = plan_.gaps;
-    if (HasTooManyVotes(plan_, device_.serial))
-      gaps.push_back({"barrier divergence", "PoCL would take minutes to compile its many votes"});
-    for (const Gap& gap : gaps)
+    for (const Gap& gap : plan_.gaps)
       services_.reporter.Unchecked(absl::StrCat(gap.what, " in ", title_), gap.why);
   });
 }

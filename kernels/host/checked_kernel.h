@@ -2,14 +2,15 @@
 #ifndef CLSAN_KERNELS_HOST_CHECKED_KERNEL_H_
 #define CLSAN_KERNELS_HOST_CHECKED_KERNEL_H_
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "kernels/host/launch.h"
+#include "kernels/host/precedents.h"
 #include "kernels/host/services.h"
 #include "kernels/host/twin_program.h"
 
@@ -22,6 +23,7 @@ class CheckedKernel : public std::enable_shared_from_this<CheckedKernel> {
  public:
   CheckedKernel(Services& services, cl_context context, const Device& device, Plan plan,
                 std::string build_options);
+  ~CheckedKernel();
 
   // What the source shows. Has no parameters if `failure` is set.
   const Plan& plan() const { return plan_; }
@@ -31,22 +33,17 @@ class CheckedKernel : public std::enable_shared_from_this<CheckedKernel> {
   bool Enqueue(Launch launch);
 
  private:
-  using Footprints = std::vector<Footprint>;
-  using Verdict = std::shared_ptr<const Footprints>;  // Of the repeatable hooks of a clean launch.
-
-  struct Attempt {
-    Setup setup;
-    std::string signature;  // Empty if the outcome says nothing about other launches.
-    Verdict earlier;
-    SplitFootprints footprints;  // As far as they are known beforehand.
-  };
+  // These three return what Enqueue() does.
+  bool EnqueueNew(Launch& launch, const std::string& signature, const Verdict& earlier);
+  bool LeaveUnchecked(const Launch& launch, absl::string_view why);
+  bool RunProved(const Launch& launch, const Preparation& prepared);
 
   std::string WhyUnchecked(const Launch& launch) const;
-  std::string Signature(const Launch& launch) const;
   TwinProgram& TwinFor(const Variant& variant);
-  absl::Status Submit(Launch& launch, Attempt attempt);
-  void Deliver(const Launch& launch, Attempt& attempt, const uint64_t* words);
-  void Conclude(const Launch& launch, Attempt& attempt, bool clean);
+  absl::Status Submit(Launch& launch, std::shared_ptr<const Preparation> prepared, bool is_new);
+  void Deliver(const Launch& launch, const Preparation& prepared, const char* page);
+  void Conclude(const Launch& launch, const Preparation& prepared, SplitFootprints footprints,
+                bool clean);
   bool WouldBeOneTooMany(const Variant& variant);
   void CountChecked();
 
@@ -60,14 +57,14 @@ class CheckedKernel : public std::enable_shared_from_this<CheckedKernel> {
   const std::shared_ptr<WorkspacePool> pool_;
   bool all_repeatable_ = true;
   bool any_repeatable_ = false;
-  std::once_flag counted_;
+  std::once_flag counted_, lacks_votes_;
 
   std::mutex twins_mutex_;  // Held while one is built.
-  std::map<Variant, std::unique_ptr<TwinProgram>> twins_;
+  std::map<Variant, TwinProgram*> twins_;
+  std::map<std::pair<uint64_t, int>, TwinProgram> programs_;  // By text and register limit.
 
-  std::mutex mutex_;
-  absl::flat_hash_map<std::string, Verdict> verdicts_;  // By signature.
-  uint64_t items_repeated_ = 0;
+  Precedents precedents_;
+  std::atomic<uint64_t> items_repeated_ = 0;
 };
 
 }  // namespace clsan::kernels

@@ -34,6 +34,14 @@ Device Device::Describe(const cl_icd_dispatch& driver, cl_device_id id) {
   };
 }
 
+absl::Status Refused(const char* what, cl_int error) {
+  const bool lacks_room = error == CL_OUT_OF_RESOURCES || error == CL_OUT_OF_HOST_MEMORY ||
+                          error == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                          error == CL_INVALID_WORK_GROUP_SIZE;
+  return {lacks_room ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
+          absl::StrCat("the driver refused ", what, " with error ", error)};
+}
+
 cl_int StatusOf(const cl_icd_dispatch& driver, const Owned<cl_event>& event) {
   cl_int status = CL_INVALID_EVENT;
   driver.clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,

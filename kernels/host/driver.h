@@ -40,6 +40,9 @@ struct Device {
   bool long_atomics = false;
 };
 
+// kResourceExhausted if asking for less might help.
+absl::Status Refused(const char* what, cl_int error);
+
 // The event's execution status, or an error.
 cl_int StatusOf(const cl_icd_dispatch& driver, const Owned<cl_event>& event);
 

@@ -35,7 +35,9 @@ Site SiteOf(const Hook& hook, std::string detail, std::string intro = "") {
 class Describer : private Names {
  public:
   Describer(const Plan& plan, const Launch& launch, const Header& header)
-      : Names(plan, launch, header), tags_(CellTags(plan)) {}
+      : Names(plan, launch, header),
+        tags_(CellTags(plan)),
+        unset_stored_(header.unset_stored != 0) {}
 
   // A kernel that runs wild can overwrite its records.
   bool IsSound(const Record& record) const {
@@ -115,8 +117,13 @@ class Describer : private Names {
     absl::StrAppend(&finding.sites[0].detail, ": bytes ", at, "..", at + record.detail, " of ",
                     size, ", which hold ", size / object.element_size,
                     size / object.element_size == 1 ? " element" : " elements");
-    finding.notes.emplace_back(Writes(hook.action) ? "clsan dropped the store"
-                                                   : "clsan gave the load zero");
+    finding.notes.emplace_back(
+        record.other == static_cast<uint64_t>(Outcome::kCarriedOut)
+            ? "clsan let the access go ahead, since it could do no harm in this run"
+        : record.other == static_cast<uint64_t>(Outcome::kClipped)
+            ? "clsan let only the bytes that are in bounds through"
+        : Writes(hook.action) ? "clsan dropped the store"
+                              : "clsan gave the load zero");
     return finding;
   }
 
@@ -140,10 +147,12 @@ class Describer : private Names {
   }
 
   Finding Unset(const Hook& hook, const Record& record) const {
+    // Items beyond the end of the data often compute with the others, and then store nothing.
+    const bool idle = hook.inert && !unset_stored_;
     Finding finding = {.rule = Rule::kKernelUninit,
-                       .severity = hook.aggregate ? Severity::kNote
-                                   : hook.staged  ? Severity::kWarning
-                                                  : Severity::kError};
+                       .severity = hook.aggregate || idle ? Severity::kNote
+                                   : hook.staged          ? Severity::kWarning
+                                                          : Severity::kError};
     if (hook.form == Form::kUse) {
       finding.message = StrCat("a kernel reads '", hook.expression, "' before giving it a value");
       finding.sites = {SiteOf(hook, StrCat(Item(record.item), " reads ", hook.expression))};
@@ -319,6 +328,7 @@ class Describer : private Names {
   }
 
   const std::vector<uint32_t> tags_;
+  const bool unset_stored_;
 };
 
 bool IsConflict(const Finding& finding) {
@@ -329,10 +339,10 @@ bool IsConflict(const Finding& finding) {
 }  // namespace
 
 std::vector<Finding> DescribeRecords(const Plan& plan, const Launch& launch, const Header& header) {
+  if (header.has_records == 0) return {};
   std::vector<Record> records;
   std::ranges::copy_if(header.records, std::back_inserter(records),
                        [](const Record& record) { return record.key != 0; });
-  if (records.empty()) return {};
   const Describer describer(plan, launch, header);
   std::erase_if(records, [&](const Record& record) { return !describer.IsSound(record); });
   // A read that races with a write may come first and find no value, so conflicts go first.
@@ -347,12 +357,18 @@ std::vector<Finding> DescribeRecords(const Plan& plan, const Launch& launch, con
 
   std::vector<Finding> findings;
   std::set<uint32_t> contested;
+  std::set<std::pair<uint32_t, Severity>> unset;
   std::set<std::tuple<Rule, Severity, std::set<std::pair<std::string, int>>>> seen;
   for (const Record& record : records) {
     Finding finding = describer.Describe(record);
     const bool in_memory = plan.hooks[(record.key >> 8) - 1].form != Form::kUse;
     if (ProblemOf(record) == Problem::kUnset && in_memory && contested.contains(record.object))
       continue;
+    // Private values pass from one variable to the next, so those count as one.
+    if (ProblemOf(record) == Problem::kUnset) {
+      const bool shared = in_memory && plan.objects[record.object].space != Space::kPrivate;
+      if (!unset.emplace(shared ? record.object : UINT32_MAX, finding.severity).second) continue;
+    }
     if (IsConflict(finding)) contested.insert(record.object);
     // One barrier, or one branch, is the cause whichever accesses show it.
     const bool by_first =

@@ -142,6 +142,59 @@ TEST(Proof, KnowsThatUnsignedValuesWrap) {
   }
 }
 
+// Rehearses `body` for groups of 16, and says what holds of `l` and of all hooks of the script.
+std::string Rehearsed(const std::string& body, Given given = Given::kGroupShape) {
+  const Plan plan = PlanOf(
+      StrCat("#define SYNC barrier(CLK_LOCAL_MEM_FENCE)\nint twice(int x) { return 2 * x; }\n"
+             "kernel void k(global int *a, int n) {\n"
+             "local int l[16]; const int lid = get_local_id(0), gid = get_global_id(0);",
+             body, "}"));
+  EXPECT_EQ(plan.failure, "");
+  const Rehearsal rehearsal = Rehearse(plan, LaunchOf(64, 8, 64, 16), given);
+  bool bounded = true, unanimous = true;
+  for (size_t n = 0; n < plan.hooks.size(); ++n) {
+    if (plan.hooks[n].form == Form::kVote) unanimous &= rehearsal.proven[n];
+    if (plan.hooks[n].space == Space::kLocal) bounded &= rehearsal.proven[n];
+  }
+  return StrCat(bounded ? "" : "bounds ", rehearsal.orderly.at(1) ? "" : "shadow ",
+                unanimous ? "" : "votes ");
+}
+
+TEST(Rehearsal, LeavesToTheDeviceOnlyWhatItMust) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"l[lid] = 1; for (int s = 8; s; s >>= 1) { SYNC; if (lid < s) l[lid] += l[lid + s]; }", ""},
+      {"l[lid] = 1; SYNC; for (int s = 8; s; s >>= 1) if (lid < s) l[lid] += l[lid + s];",
+       "shadow "},
+      {"for (int i = 0; i < n; i++) { l[lid] = i; SYNC; a[gid] += l[15 - lid]; SYNC; }", ""},
+      {"for (int i = 0; i < n; i++) { l[lid] = i; SYNC; a[gid] += l[15 - lid]; }", "shadow "},
+      {"l[lid] = 1; barrier(CLK_GLOBAL_MEM_FENCE); a[gid] = l[lid ^ 1];", "shadow "},
+      {"l[lid] = 1; if (n) SYNC; a[gid] = l[lid ^ 1];", "shadow "},
+      {"l[lid] = a[gid]; SYNC; if (lid % 2 == 0 && l[lid] > 0) l[lid + 1] = 0;", ""},
+      {"l[lid] = a[gid]; SYNC; if (lid % 2 == 0 && l[lid] > 0) l[lid / 2] = 0;", "shadow "},
+      {"if (gid < n) l[lid] = 1; else l[lid] = 0; SYNC; a[gid] = l[0];", ""},
+      {"if (gid < n) l[lid] = 1; SYNC; a[gid] = l[0];", "shadow "},
+      {"if (a[gid]) l[lid] = 1; else l[lid ^ 1] = 0;", "shadow "},
+      {"l[lid] = 0; SYNC; atomic_inc(l + a[gid]); SYNC; a[gid] = l[lid];", "bounds "},
+      {"l[lid] = 0; SYNC; atomic_inc(l + a[gid]); a[gid] = l[lid];", "bounds shadow "},
+      {"if (n) return; SYNC; if (lid == 0) { l[0] = 1; return; } if (lid == 1) l[0] = 2;",
+       "shadow "},
+      {"switch (a[gid]) { case 0: l[lid] = 1; break; default: l[lid] = 2; }", ""},
+      {"int i = lid; switch (a[gid]) { case 0: i = 0; case 1: l[i] = 2; }", "bounds shadow "},
+      {"if (lid < 8) l[twice(lid)] = l[twice(lid) + 1] = 1; SYNC; a[gid] = l[lid];", ""},
+      {"if (lid < 8) vstore2((int2)1, lid, l); SYNC; a[gid] = l[lid];", ""},
+      {"if (lid < 8) vstore2((int2)1, 0, l + lid);", "shadow "},
+      {"int i = lid; l[i++] = 1; SYNC; l[i] = 2;", "bounds shadow "},
+      {"((local char *)l)[(uchar)(lid * 32) / 8] = 1;", "shadow "},
+      {"l[lid] = 1; if (lid < 16) SYNC;", ""},
+      {"l[lid] = 1; if (n && lid == 0) return; SYNC;", "votes "},
+      {"l[lid] = 1; if (lid < 8) SYNC;", "bounds shadow votes "},
+      {"for (int i = 0; i < 5000; i++) if (lid == 0) l[i / 4096 * 16] = 1;", "bounds "},
+  };
+  for (const auto& [body, left] : cases) EXPECT_EQ(Rehearsed(body), left) << body;
+  EXPECT_EQ(Rehearsed("l[(lid + n) % 16] = 1;"), "bounds shadow ");
+  EXPECT_EQ(Rehearsed("l[(lid + n) % 16] = 1;", Given::kSteering), "");
+}
+
 TEST(Setup, ShadowIsAtMostTwiceTheBytesWritten) {
   constexpr uint64_t kElements = 1 << 20;
   const Launch launch = LaunchOf(kElements, 0, 64, 16);
@@ -149,8 +202,7 @@ TEST(Setup, ShadowIsAtMostTwiceTheBytesWritten) {
     const Plan plan = PlanOf(
         StrCat("kernel void k(global int *a, int n) { int i = get_global_id(0);", body, "}"));
     const auto setup = ChooseSetup(plan, {}, launch, Prove(plan, launch), Effort::kFull, false);
-    const uint64_t halves =
-        (setup.workspace_size - Layout(plan, setup.variant).cells) / (2 * kElements);
+    const uint64_t halves = setup.shadow_size / (2 * kElements);
     return halves / 2.0;
   };
   EXPECT_EQ(shadow("a[a[i]] = 1;"), 2);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -47,6 +48,8 @@ struct Storage {
   StackId created = StackId::kNone;
 };
 
+using ImageSize = std::array<cl_uint, 4>;  // Width, height, depth and layers.
+
 struct Argument {
   enum class Kind : uint8_t { kBytes, kLocal, kSvmPointer };
 
@@ -54,6 +57,9 @@ struct Argument {
   absl::InlinedVector<char, 16> bytes;  // A value, a handle or an SVM pointer.
   uint64_t size = 0;                    // As given to clSetKernelArg.
   Storage storage;
+  // The kernel checks fill these in, for an image.
+  ImageSize image = {};
+  cl_image_format format = {};
 };
 
 struct Geometry {
@@ -62,6 +68,7 @@ struct Geometry {
   uint64_t Groups(int dimension) const {
     return (global[dimension] + local[dimension] - 1) / local[dimension];
   }
+  uint64_t AllGroups() const { return Groups(0) * Groups(1) * Groups(2); }
   bool HasEvenGroups() const {
     return GroupSize() != 0 && global[0] % local[0] == 0 && global[1] % local[1] == 0 &&
            global[2] % local[2] == 0;
@@ -79,6 +86,8 @@ struct Footprint {
   ByteRange read;
   ByteRange written;
 };
+
+using Footprints = absl::InlinedVector<Footprint, 6>;  // By argument.
 
 // A value given to clSetKernelExecInfo.
 struct ExecInfo {
@@ -105,7 +114,7 @@ struct Launch {
   // Called exactly once, with no lock held: either before the launch call returns, or from a later
   // ResultCollector::Collect(). Gets a footprint for each argument, or none if nothing was
   // measured.
-  std::function<void(const std::vector<Footprint>&)> on_footprints;
+  std::function<void(const Footprints&)> on_footprints;
 };
 
 // Whether the argument points to memory that the layer does not know, such as system SVM.
@@ -123,6 +132,26 @@ inline uint64_t SizeOf(const Object& object, const Launch& launch) {
   const Argument& argument = launch.arguments[object.parameter];
   if (object.space == Space::kLocal) return argument.size;
   return IsUnbounded(argument) ? kUnbounded : argument.storage.size;
+}
+
+// The value of a symbol that is the same for all items: a size, an offset or an integer parameter.
+inline int64_t NumberOf(int symbol, const Plan& plan, const Launch& launch) {
+  if (symbol < kParameter) {
+    const Geometry& geometry = launch.geometry;
+    const int dimension = symbol % 3;
+    return static_cast<int64_t>(symbol >= kGlobalOffset ? geometry.offset[dimension]
+                                : symbol >= kGlobalSize ? geometry.global[dimension]
+                                : symbol >= kGroupCount ? geometry.Groups(dimension)
+                                                        : geometry.local[dimension]);
+  }
+  const auto& bytes = launch.arguments[symbol - kParameter].bytes;
+  uint64_t value = 0;
+  const size_t size = std::clamp<size_t>(bytes.size(), 1, sizeof value);
+  std::memcpy(&value, bytes.data(), std::min(size, bytes.size()));
+  const int spare = static_cast<int>(64 - 8 * size);
+  return plan.parameters[symbol - kParameter].is_signed
+             ? static_cast<int64_t>(value << spare) >> spare
+             : static_cast<int64_t>(value);
 }
 
 }  // namespace clsan::kernels

@@ -62,9 +62,12 @@ class Ownership {
 
 }  // namespace
 
-Proof Prove(const Plan& plan, const Launch& launch) {
-  Proof proof = {.proven = std::vector<bool>(plan.hooks.size())};
-  std::vector<Footprint> none(launch.arguments.size());
+Proof Prove(const Plan& plan, const Launch& launch, const Rehearsal* rehearsal) {
+  Proof proof = {
+      .proven = rehearsal != nullptr ? rehearsal->proven : std::vector<bool>(plan.hooks.size()),
+      .orderly =
+          rehearsal != nullptr ? rehearsal->orderly : std::vector<bool>(plan.objects.size())};
+  Footprints none(launch.arguments.size());
   for (const Object& object : plan.objects) {
     if (IsMeasured(object))
       none[object.parameter].measured = !IsUnbounded(launch.arguments[object.parameter]);
@@ -74,8 +77,12 @@ Proof Prove(const Plan& plan, const Launch& launch) {
   std::vector<Ownership> ownership(plan.objects.size());
   for (size_t index = 0; index < plan.hooks.size(); ++index) {
     const Hook& hook = plan.hooks[index];
+    const auto is_own = [&](int object) { return IsGroupsOwn(plan.objects[object]); };
+    if (proof.proven[index] && std::ranges::all_of(hook.objects, is_own)) continue;
     const std::optional<Reach> reach = FindReach(plan, hook, launch);
-    for (const int object : hook.objects) ownership[object].Add(reach, hook.size);
+    for (const int object : hook.objects) {
+      if (plan.objects[object].written) ownership[object].Add(reach, hook.size);
+    }
     if (!reach) continue;
     if (reach->never) {
       proof.proven[index] = true;
@@ -88,7 +95,7 @@ Proof Prove(const Plan& plan, const Launch& launch) {
     const ByteRange bytes = {before + reach->begin, before + reach->end};
     if (reach->begin < -static_cast<int64_t>(before) || bytes.end > SizeOf(object, launch))
       continue;
-    proof.proven[index] = reach->exact || !IsMeasured(object);
+    if (reach->exact || !IsMeasured(object)) proof.proven[index] = true;
     if (!reach->exact || !IsMeasured(object)) continue;
     Footprint& footprint =
         (hook.repeatable ? proof.footprints.repeatable : proof.footprints.others)[object.parameter];

@@ -5,25 +5,28 @@
 #include <vector>
 
 #include "kernels/host/launch.h"
+#include "kernels/host/rehearsal.h"
 #include "kernels/plan/plan.h"
 
 namespace clsan::kernels {
 
 // Footprints, kept apart by the kind of hook, since only the first carry over to other launches.
 struct SplitFootprints {
-  std::vector<Footprint> repeatable;
-  std::vector<Footprint> others;
+  Footprints repeatable;
+  Footprints others;
 };
 
 struct Proof {
-  // By hook: it stays in bounds, and `footprints` account for it.
+  // By hook: it stays in bounds, and `footprints` account for it; or its vote is unanimous.
   std::vector<bool> proven;
   // By object: no two work-items touch the same byte through it.
   std::vector<bool> owned;
+  // By object: as in a Rehearsal.
+  std::vector<bool> orderly;
   SplitFootprints footprints;
 };
 
-Proof Prove(const Plan& plan, const Launch& launch);
+Proof Prove(const Plan& plan, const Launch& launch, const Rehearsal* rehearsal = nullptr);
 
 }  // namespace clsan::kernels
 

@@ -1,9 +1,7 @@
 #include "kernels/host/reach.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
-#include <vector>
 
 namespace clsan::kernels {
 namespace {
@@ -17,19 +15,11 @@ using Wide = __int128;
 bool IsSmall(Wide value) { return value > -kLimit && value < kLimit; }
 
 struct Linear {
-  int64_t Step(int symbol) const { return steps.contains(symbol) ? steps.at(symbol) : 0; }
+  int64_t Step(int symbol) const { return steps.Get(symbol); }
 
   int64_t constant = 0;
-  std::map<int, int64_t> steps;
+  BySymbol<int64_t> steps;
 };
-
-int64_t IntegerOf(const Argument& argument, bool is_signed) {
-  uint64_t value = 0;
-  const size_t size = std::clamp<size_t>(argument.bytes.size(), 1, sizeof value);
-  std::memcpy(&value, argument.bytes.data(), std::min(size, argument.bytes.size()));
-  const int spare = static_cast<int>(64 - 8 * size);
-  return is_signed ? static_cast<int64_t>(value << spare) >> spare : static_cast<int64_t>(value);
-}
 
 class Solver {
  public:
@@ -44,8 +34,9 @@ class Solver {
     std::optional<Linear> address = Evaluate(*hook.address);
     if (!address) return std::nullopt;
     reach_.exact = hook.guards_suffice && hook.exact;
-    std::vector<Linear*> forms = {&*address};
-    std::vector<std::pair<std::optional<Linear>, std::optional<Linear>>> sides(hook.guards.size());
+    absl::InlinedVector<Linear*, 16> forms = {&*address};
+    absl::InlinedVector<std::pair<std::optional<Linear>, std::optional<Linear>>, 6> sides(
+        hook.guards.size());
     for (size_t i = 0; i < sides.size(); ++i) {
       auto& [left, right] =
           sides[i] = {Evaluate(hook.guards[i].left), Evaluate(hook.guards[i].right)};
@@ -80,15 +71,8 @@ class Solver {
       }
       return a->constant / b->constant;
     }
-    if (symbol >= kParameter) {
-      const int index = symbol - kParameter;
-      return IntegerOf(launch_.arguments[index], plan_.parameters[index].is_signed);
-    }
-    const int dimension = symbol % 3;
-    if (symbol >= kGlobalOffset) return shape_.offset[dimension];
-    if (symbol >= kGlobalSize) return shape_.global[dimension];
-    if (!knows_groups_) return std::nullopt;
-    return symbol >= kGroupCount ? shape_.Groups(dimension) : shape_.local[dimension];
+    if (symbol < kGlobalSize && !knows_groups_) return std::nullopt;
+    return NumberOf(symbol, plan_, launch_);
   }
 
   // In terms of local ids, group ids and iterations.
@@ -126,7 +110,7 @@ class Solver {
   }
 
   // Where all forms can do with the global id, a guard on it restricts one axis instead of two.
-  bool ChooseAxes(const std::vector<Linear*>& forms) {
+  bool ChooseAxes(absl::Span<Linear* const> forms) {
     for (int i = 0; i < 3; ++i) {
       if (!IsSmall(shape_.global[i])) return false;
       const auto size = static_cast<int64_t>(shape_.local[i]);
@@ -139,9 +123,10 @@ class Solver {
       }
       reach_.axes[kGlobalId + i].high = static_cast<int64_t>(shape_.global[i]) - 1;
       for (Linear* form : forms) {
-        form->steps[kGlobalId + i] = form->Step(kLocalId + i);
-        form->steps.erase(kLocalId + i);
-        form->steps.erase(kGroupId + i);
+        for (auto& [symbol, step] : form->steps) {
+          if (symbol == kLocalId + i) symbol = kGlobalId + i;
+          if (symbol == kGroupId + i) step = 0;
+        }
       }
     }
     for (const Linear* form : forms) {
@@ -155,7 +140,7 @@ class Solver {
   std::pair<Wide, Wide> Extremes(const Linear& form) const {
     std::pair<Wide, Wide> extremes = {form.constant, form.constant};
     for (const auto& [symbol, step] : form.steps) {
-      const Reach::Axis& axis = reach_.axes.at(symbol);
+      const Reach::Axis axis = reach_.axes.Get(symbol);
       extremes.first += Wide{step} * (step > 0 ? axis.low : axis.high);
       extremes.second += Wide{step} * (step > 0 ? axis.high : axis.low);
     }
@@ -167,7 +152,7 @@ class Solver {
     Linear slack = right;
     slack.constant -= left.constant + (guard.kind == Comparison::kBelow ? 1 : 0);
     for (const auto& [symbol, step] : left.steps) slack.steps[symbol] -= step;
-    std::erase_if(slack.steps, [](const auto& term) { return term.second == 0; });
+    slack.steps.DropZeroes();
 
     const auto is_computed_exactly = [&](const Linear& side) {
       const auto [low, high] = Extremes(side);
@@ -177,7 +162,7 @@ class Solver {
       // The loop's counter must also get through the test that ends it without wrapping around.
       const int64_t step = slack.Step(guard.loop);
       if (step >= 0) return false;
-      Reach::Axis& iteration = reach_.axes.at(guard.loop);
+      Reach::Axis& iteration = reach_.axes[guard.loop];
       const Wide most = Extremes(slack).second;
       const Wide tests = most < 0 ? 0 : most / -step + 1;
       const int64_t unbounded = iteration.high;
@@ -203,7 +188,7 @@ class Solver {
     const Wide most = Extremes(slack).second;
     if (most < 0) return reach_.never = true;
     for (const auto& [symbol, step] : slack.steps) {
-      Reach::Axis& axis = reach_.axes.at(symbol);
+      Reach::Axis& axis = reach_.axes[symbol];
       const auto room =
           static_cast<int64_t>(std::min<Wide>(most / std::abs(step), axis.high - axis.low));
       if (step > 0) axis.low = axis.high - room;

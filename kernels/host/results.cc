@@ -6,59 +6,92 @@
 
 namespace clsan::kernels {
 
-void ResultCollector::Add(std::unique_ptr<PendingResults> results) {
-  const std::lock_guard lock(mutex_);
-  cl_command_queue queue = results->queue.get();
-  by_queue_[queue].push_back(std::move(results));
-  ++count_;
+void ResultCollector::LeaveOpen(std::unique_ptr<Batch> batch) {
+  {
+    // Another thread may have opened one on the same queue.
+    const std::lock_guard lock(mutex_);
+    if (std::ranges::count(open_, batch->queue(), &Batch::queue) == 0) {
+      open_.push_back(std::move(batch));
+      open_count_ = open_.size();
+      return;
+    }
+  }
+  Close(std::move(batch));
 }
 
-ResultCollector::State ResultCollector::StateOf(const PendingResults& results) const {
-  if (StatusOf(driver_, results.read) <= CL_COMPLETE) return State::kDone;
-  return results.kernel && StatusOf(driver_, results.kernel) == CL_COMPLETE ? State::kArriving
-                                                                            : State::kRunning;
+void ResultCollector::Close(std::unique_ptr<Batch> batch) {
+  if (batch == nullptr || batch->empty()) return;
+  batch->Close();
+  cl_command_queue queue = batch->queue();
+  const std::lock_guard lock(mutex_);
+  closed_[queue].push_back(std::move(batch));
+  ++closed_count_;
+}
+
+std::unique_ptr<Batch> ResultCollector::Resume(cl_command_queue queue) {
+  const std::lock_guard lock(mutex_);
+  const auto it = std::ranges::find(open_, queue, &Batch::queue);
+  if (it == open_.end()) return nullptr;
+  std::unique_ptr<Batch> batch = std::move(*it);
+  open_.erase(it);
+  open_count_ = open_.size();
+  return batch;
+}
+
+void ResultCollector::CloseAll() {
+  std::vector<std::unique_ptr<Batch>> batches;
+  {
+    const std::lock_guard lock(mutex_);
+    batches.swap(open_);
+    open_count_ = 0;
+  }
+  for (std::unique_ptr<Batch>& batch : batches) {
+    const Owned<cl_command_queue> queue(batch->queue(), {driver_.clReleaseCommandQueue});
+    driver_.clRetainCommandQueue(queue.get());
+    Close(std::move(batch));
+    driver_.clFlush(queue.get());
+  }
 }
 
 void ResultCollector::Collect(std::chrono::milliseconds patience) {
+  using State = Batch::State;
+  if (!has_closed()) return;
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  // The driver is never called with the lock held, so each launch is looked at through a copy.
-  const auto next = [&](cl_command_queue& queue, size_t& index) -> std::shared_ptr<PendingResults> {
+  // The driver is never called with the lock held, so each batch is looked at through a copy.
+  const auto next = [&](cl_command_queue& queue, size_t& index) -> std::shared_ptr<Batch> {
     const std::lock_guard lock(mutex_);
-    for (auto it = by_queue_.lower_bound(queue); it != by_queue_.end(); ++it) {
+    for (auto it = closed_.lower_bound(queue); it != closed_.end(); ++it) {
       if (std::exchange(queue, it->first) != it->first) index = 0;
       if (index < it->second.size()) return it->second[index];
     }
     return nullptr;
   };
-  const auto claim = [&](const std::shared_ptr<PendingResults>& results) {
+  const auto claim = [&](const std::shared_ptr<Batch>& batch) {
     const std::lock_guard lock(mutex_);
-    const auto launches = by_queue_.find(results->queue.get());
-    if (launches == by_queue_.end()) return false;
-    const auto it = std::ranges::find(launches->second, results);
-    if (it == launches->second.end()) return false;
-    launches->second.erase(it);
-    if (launches->second.empty()) by_queue_.erase(launches);
+    const auto batches = closed_.find(batch->queue());
+    if (batches == closed_.end()) return false;
+    const auto it = std::ranges::find(batches->second, batch);
+    if (it == batches->second.end()) return false;
+    batches->second.erase(it);
+    if (batches->second.empty()) closed_.erase(batches);
     return true;
   };
 
   cl_command_queue queue = nullptr;
   size_t index = 0;
-  while (const std::shared_ptr<PendingResults> results = next(queue, index)) {
-    State state = StateOf(*results);
+  while (const std::shared_ptr<Batch> batch = next(queue, index)) {
+    State state = batch->Poll();
     if (state == State::kArriving && patience.count() > 0) driver_.clFlush(queue);
     while (state == State::kArriving && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::yield();
-      state = StateOf(*results);
+      state = batch->Poll();
     }
-    if (state != State::kDone) {
+    if (state < State::kDone) {
       // What follows in order cannot be done either. A caller in a hurry looks no further anyway.
-      index = results->in_order || patience.count() == 0 ? SIZE_MAX : index + 1;
-    } else if (claim(results)) {
-      const bool succeeded =
-          StatusOf(driver_, results->read) == CL_COMPLETE &&
-          (!results->kernel || StatusOf(driver_, results->kernel) == CL_COMPLETE);
-      results->deliver(succeeded ? results->words.data() : nullptr);
-      --count_;
+      index = batch->in_order() || patience.count() == 0 ? SIZE_MAX : index + 1;
+    } else if (claim(batch)) {
+      batch->Deliver(state);
+      --closed_count_;
     }
   }
 }

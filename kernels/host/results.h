@@ -1,52 +1,50 @@
-// Launches whose results are still on their way from the device.
+// Launches whose results are still on the device, or on their way from it.
 #ifndef CLSAN_KERNELS_HOST_RESULTS_H_
 #define CLSAN_KERNELS_HOST_RESULTS_H_
 
 #include <atomic>
 #include <chrono>
 #include <deque>
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "kernels/host/driver.h"
+#include "kernels/host/batch.h"
 
 namespace clsan::kernels {
 
-struct PendingResults {
-  Owned<cl_command_queue> queue;
-  bool in_order = true;
-  Owned<cl_event> kernel;  // Null if the program can only see it complete by waiting for more.
-  Owned<cl_event> read;    // Of `words`.
-  std::vector<uint64_t> words;
-  // Gets null if the launch failed.
-  std::function<void(const uint64_t* words)> deliver;
-};
-
-// Results are polled for rather than called back, so nothing of ours runs on a driver's thread.
-// Thread-safe.
+// A program can learn that a launch without an event is complete only through another call on its
+// queue, so its batch stays open until then. Results are polled for rather than called back, so
+// nothing of ours runs on a driver's thread. Thread-safe.
 class ResultCollector {
  public:
   explicit ResultCollector(const cl_icd_dispatch& driver) : driver_(driver) {}
 
-  void Add(std::unique_ptr<PendingResults> results);
-  bool empty() const { return count_ == 0; }
+  // Takes over a batch: for more launches to join, or to fetch its results now.
+  void LeaveOpen(std::unique_ptr<Batch> batch);
+  void Close(std::unique_ptr<Batch> batch);
+
+  // Hands out the queue's open batch, or null.
+  std::unique_ptr<Batch> Resume(cl_command_queue queue);
+
+  // Closes and flushes all.
+  void CloseAll();
+
+  bool has_open() const { return open_count_ != 0; }
+  bool has_closed() const { return closed_count_ != 0; }
 
   // Delivers the results that have arrived. Those of a kernel that has finished are given
   // `patience` to arrive; an unfinished kernel is never waited for.
   void Collect(std::chrono::milliseconds patience);
 
  private:
-  enum class State : uint8_t { kRunning, kArriving, kDone };
-
-  State StateOf(const PendingResults& results) const;
-
   const cl_icd_dispatch& driver_;
-  std::atomic<size_t> count_ = 0;
+  std::atomic<size_t> open_count_ = 0;
+  std::atomic<size_t> closed_count_ = 0;
   std::mutex mutex_;
-  std::map<cl_command_queue, std::deque<std::shared_ptr<PendingResults>>> by_queue_;
+  std::vector<std::unique_ptr<Batch>> open_;
+  std::map<cl_command_queue, std::deque<std::shared_ptr<Batch>>> closed_;
 };
 
 }  // namespace clsan::kernels

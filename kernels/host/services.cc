@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "support/ask.h"
 
 namespace clsan::kernels {
 namespace {
@@ -58,6 +59,29 @@ std::shared_ptr<WorkspacePool> Services::PoolOf(cl_context context, const Device
   std::shared_ptr<WorkspacePool> pool = known.lock();
   if (pool == nullptr) known = pool = std::make_shared<WorkspacePool>(driver, context, device);
   return pool;
+}
+
+cl_uint Services::ReferencesTo(cl_context context) {
+  std::vector<std::shared_ptr<WorkspacePool>> pools;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [key, pool] : pools_) {
+      if (key.first == context) pools.push_back(pool.lock());
+    }
+  }
+  size_t objects = 0;
+  for (const std::shared_ptr<WorkspacePool>& pool : pools) {
+    if (pool != nullptr) objects += pool->objects();
+  }
+  if (objects == 0) return 0;
+  // Only some drivers count the objects in a context among its references.
+  const auto count = [&] {
+    return Ask<cl_uint>(driver.clGetContextInfo, context, CL_CONTEXT_REFERENCE_COUNT);
+  };
+  const cl_uint before = count();
+  const Owned<cl_mem> probe(driver.clCreateBuffer(context, 0, 1, nullptr, nullptr),
+                            {driver.clReleaseMemObject});
+  return count() > before ? objects : 0;
 }
 
 bool Services::IsSelected(const std::string& kernel) const {

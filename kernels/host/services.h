@@ -26,6 +26,9 @@ class Services {
   const Device& DeviceOf(cl_device_id id);
   std::shared_ptr<WorkspacePool> PoolOf(cl_context context, const Device& device);
 
+  // How many of the context's references are due to twins and their buffers.
+  cl_uint ReferencesTo(cl_context context);
+
   // Whether the kernel filters let this kernel be instrumented.
   bool IsSelected(const std::string& kernel) const;
 

@@ -23,6 +23,7 @@ struct Usage {
     settled &= other.settled;
     tracks_unset &= other.tracks_unset;
     grain = std::min(grain, other.grain);
+    alignment = std::max(alignment, other.alignment);
   }
 
   bool read = false;
@@ -31,6 +32,7 @@ struct Usage {
   bool settled = true;  // Only by repeatable hooks.
   bool tracks_unset = true;
   int grain = kMaxGrain;
+  uint64_t alignment = 1;  // The greatest.
 };
 
 std::vector<Usage> FindUsage(const Plan& plan) {
@@ -44,7 +46,8 @@ std::vector<Usage> FindUsage(const Plan& plan) {
     for (const int object : hook.objects) {
       usage[object].Add({.plain = !IsAtomic(hook.action),
                          .settled = hook.repeatable,
-                         .grain = std::max(kMinGrain, std::countr_zero(hook.alignment))});
+                         .grain = std::max(kMinGrain, std::countr_zero(hook.alignment)),
+                         .alignment = hook.alignment});
     }
   }
   return usage;
@@ -74,12 +77,12 @@ class Chooser {
   }
 
   Setup Choose() && {
-    next_cell_ = Layout(plan_, variant_).cells / sizeof(uint64_t);
     uint64_t local_bytes = kLocalOverhead;
     std::vector<int> buffers;
     for (int index = 0; index < static_cast<int>(plan_.objects.size()); ++index) {
       const Object& object = plan_.objects[index];
-      if (object.space == Space::kLocal) local_bytes += RoundUp(SizeOf(object, launch_), 16);
+      if (object.space == Space::kLocal)
+        local_bytes += RoundUp(SizeOf(object, launch_), 16) + kLocalSlack;
       if (object.space == Space::kImage || !(object.read || object.written)) continue;
       if (object.space == Space::kLocal || object.space == Space::kPrivate) {
         ChooseForScratch(index);
@@ -89,6 +92,7 @@ class Chooser {
       }
     }
     ChooseForBuffers(buffers);
+    variant_.local_slack = local_bytes <= device_.local_memory;
 
     const Geometry& geometry = launch_.geometry;
     variant_.first_group_only = setup_.local_cells != 0 && GroupsAreAlike();
@@ -99,14 +103,16 @@ class Chooser {
       if (variant_.first_group_only) {
         next_cell_ += setup_.local_cells;
       } else if (setup_.fits) {
-        next_cell_ +=
-            setup_.local_cells * geometry.Groups(0) * geometry.Groups(1) * geometry.Groups(2);
+        next_cell_ += setup_.local_cells * geometry.AllGroups();
       }
     } else if (setup_.local_cells != 0) {
       setup_.fits = local_bytes + setup_.local_cells * sizeof(uint64_t) <= device_.local_memory;
     }
-    setup_.workspace_size = RoundUp(next_cell_ * sizeof(uint64_t), kFillStep);
-    setup_.fits &= setup_.workspace_size <= device_.max_allocation;
+    const Layout layout(plan_, variant_);
+    const uint64_t groups = geometry.GroupSize() != 0 ? geometry.AllGroups() : geometry.Items();
+    setup_.page_size = layout.footprints + std::min(layout.stripes, groups) * layout.stripe_size;
+    setup_.shadow_size = RoundUp(next_cell_ * sizeof(uint64_t), kFillStep);
+    setup_.fits &= setup_.page_size + setup_.shadow_size <= device_.max_allocation;
 
     // A group has 64 Ki registers. The compiler never gives one item more than 255.
     constexpr uint64_t kGroupRegisters = 1 << 16;
@@ -144,7 +150,7 @@ class Chooser {
   // Local and private memory.
   void ChooseForScratch(int index) {
     const Usage& usage = usage_[index];
-    if (!variant_.full || IsVouchedFor(usage)) return;
+    if (!variant_.full || IsVouchedFor(usage) || proof_.orderly[index]) return;
     ObjectChecks& checks = variant_.objects[index];
     const bool unset = usage.read && usage.tracks_unset;
     if (plan_.objects[index].space == Space::kPrivate) {
@@ -194,6 +200,7 @@ class Chooser {
       checks.unset = unset && usage_[object].read && !storage.unset.empty() && !IsVouchedFor(usage);
       checks.forbid_reads = usage_[object].read && (storage.flags & CL_MEM_WRITE_ONLY) != 0;
       checks.forbid_writes = usage_[object].written && (storage.flags & CL_MEM_READ_ONLY) != 0;
+      checks.ragged = storage.size % usage_[object].alignment != 0;
       variant_.wide |= storage.size > UINT32_MAX;
       if (!shadow) continue;
       checks.grain = usage.grain;

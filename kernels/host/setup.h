@@ -22,10 +22,11 @@ enum class Effort : uint8_t {
 
 struct Setup {
   Variant variant;
-  std::vector<uint64_t> first_cell;  // By object.
+  std::vector<uint64_t> first_cell;  // By object: in the shadow, or among the local cells.
   uint64_t local_cells = 0;          // For one group.
-  uint64_t first_local_cell = 0;     // If they are in the workspace.
-  uint64_t workspace_size = 0;
+  uint64_t first_local_cell = 0;     // If they are in the shadow.
+  uint64_t shadow_size = 0;
+  uint64_t page_size = 0;
   bool fits = true;  // In the device's memories.
 };
 

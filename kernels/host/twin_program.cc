@@ -7,7 +7,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernels/twin/protocol.h"
-#include "kernels/twin/twin_source.h"
 
 namespace clsan::kernels {
 namespace {
@@ -24,16 +23,17 @@ std::array<ByteRange, kUnsetRanges> LargestRanges(const std::vector<ByteRange>& 
 }  // namespace
 
 TwinProgram::TwinProgram(const cl_icd_dispatch& driver, cl_context context, const Device& device,
-                         const Plan& plan, const Variant& variant, std::string options)
+                         const Plan& plan, const Variant& variant, const std::string& source,
+                         std::string options)
     : driver_(driver), plan_(plan), extras_(ExtraParameters(plan, variant)) {
   if (variant.max_registers != 0) {
     absl::StrAppend(&options, " -cl-nv-maxrregcount=", variant.max_registers);
   }
-  program_ = BuildProgram(driver, context, device.id, TwinSource(plan, variant), options);
+  program_ = BuildProgram(driver, context, device.id, source, options);
 }
 
-cl_int TwinProgram::Enqueue(const Launch& launch, const Setup& setup, cl_mem workspace,
-                            absl::Span<const cl_event> wait_list, cl_event* event) {
+cl_int TwinProgram::Enqueue(const Launch& launch, const Setup& setup, const Place& place,
+                            cl_event* event) {
   Owned<cl_kernel> kernel;
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     kernel = std::move(idle_.back());
@@ -46,9 +46,11 @@ cl_int TwinProgram::Enqueue(const Launch& launch, const Setup& setup, cl_mem wor
   }
   if (error != CL_SUCCESS) return error;
 
-  error = SetArguments(kernel.get(), launch, setup, workspace);
+  error = SetArguments(kernel.get(), launch, setup, place);
   if (error == CL_SUCCESS) {
     const Geometry& geometry = launch.geometry;
+    absl::InlinedVector<cl_event, 8> wait_list(launch.wait_list.begin(), launch.wait_list.end());
+    if (place.zeroed != nullptr) wait_list.push_back(place.zeroed);
     error = driver_.clEnqueueNDRangeKernel(
         launch.queue, kernel.get(), geometry.dimensions, geometry.offset.data(),
         geometry.global.data(), geometry.GroupSize() != 0 ? geometry.local.data() : nullptr,
@@ -60,7 +62,7 @@ cl_int TwinProgram::Enqueue(const Launch& launch, const Setup& setup, cl_mem wor
 }
 
 cl_int TwinProgram::SetArguments(cl_kernel kernel, const Launch& launch, const Setup& setup,
-                                 cl_mem workspace) const {
+                                 const Place& place) const {
   cl_uint index = 0;
   cl_int error = CL_SUCCESS;
   const auto check = [&](cl_int result) { error = error != CL_SUCCESS ? error : result; };
@@ -76,22 +78,30 @@ cl_int TwinProgram::SetArguments(cl_kernel kernel, const Launch& launch, const S
       void* pointer = nullptr;
       std::memcpy(static_cast<void*>(&pointer), argument.bytes.data(), sizeof pointer);
       check(driver_.clSetKernelArgSVMPointer(kernel, index++, pointer));
+    } else if (argument.kind == Argument::Kind::kLocal) {
+      // A null buffer is given in the same way.
+      const int object = plan_.parameters[index].object;
+      const bool is_local = object >= 0 && plan_.objects[object].space == Space::kLocal;
+      set_bytes(argument.size + (is_local && setup.variant.local_slack ? kLocalSlack : 0), nullptr);
     } else {
-      set_bytes(argument.size,
-                argument.kind == Argument::Kind::kLocal ? nullptr : argument.bytes.data());
+      set_bytes(argument.size, argument.bytes.data());
     }
   }
   for (const ExecInfo& info : launch.exec_info) {
     check(driver_.clSetKernelExecInfo(kernel, info.name, info.value.size(), info.value.data()));
   }
 
+  const uint64_t shadow = place.shadow / sizeof(cl_ulong);
   for (const ExtraParameter& extra : extras_) {
     const auto argument = [&]() -> const Argument& {
       return launch.arguments[plan_.objects[extra.object].parameter];
     };
     switch (extra.kind) {
       case ExtraParameter::kWorkspace:
-        set(workspace);
+        set(place.buffer);
+        break;
+      case ExtraParameter::kPage:
+        set(static_cast<cl_uint>(place.page / sizeof(cl_uint)));
         break;
       case ExtraParameter::kSpan:
         set(static_cast<cl_uint>(launch.geometry.GroupSize()));
@@ -99,11 +109,15 @@ cl_int TwinProgram::SetArguments(cl_kernel kernel, const Launch& launch, const S
       case ExtraParameter::kSize:
         set(SizeOf(plan_.objects[extra.object], launch));
         break;
+      case ExtraParameter::kImageSize:
+        set(argument().image);
+        break;
       case ExtraParameter::kBefore:
         set(IsUnbounded(argument()) ? kUnbounded / 2 : argument().storage.before);
         break;
       case ExtraParameter::kCells:
-        set(setup.first_cell[extra.object]);
+        set(setup.first_cell[extra.object] +
+            (plan_.objects[extra.object].space == Space::kLocal ? 0 : shadow));
         break;
       case ExtraParameter::kRanges:
         set(LargestRanges(argument().storage.unset));
@@ -113,7 +127,7 @@ cl_int TwinProgram::SetArguments(cl_kernel kernel, const Launch& launch, const S
         break;
       case ExtraParameter::kLocalCells:
         if (setup.variant.local_cells_in_global) {
-          set(setup.first_local_cell);
+          set(shadow + setup.first_local_cell);
         } else {
           set_bytes(setup.local_cells * sizeof(cl_ulong), nullptr);
         }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/host/batch.h"
 #include "kernels/host/driver.h"
 #include "kernels/host/launch.h"
 #include "kernels/host/setup.h"
@@ -16,18 +17,18 @@ namespace clsan::kernels {
 class TwinProgram {
  public:
   TwinProgram(const cl_icd_dispatch& driver, cl_context context, const Device& device,
-              const Plan& plan, const Variant& variant, std::string options);
+              const Plan& plan, const Variant& variant, const std::string& source,
+              std::string options);
 
   // Why the driver could not build it.
   const absl::Status& status() const { return program_.status(); }
 
   // Enqueues it in place of the launch, and returns the driver's answer.
-  cl_int Enqueue(const Launch& launch, const Setup& setup, cl_mem workspace,
-                 absl::Span<const cl_event> wait_list, cl_event* event);
+  cl_int Enqueue(const Launch& launch, const Setup& setup, const Place& place, cl_event* event);
 
  private:
   cl_int SetArguments(cl_kernel kernel, const Launch& launch, const Setup& setup,
-                      cl_mem workspace) const;
+                      const Place& place) const;
 
   const cl_icd_dispatch& driver_;
   const Plan& plan_;

@@ -27,11 +27,13 @@ std::shared_ptr<Workspace> WorkspacePool::Take(uint64_t size, cl_command_queue i
     unsuitable = RemoveIdle(0);
     uint64_t total = size;
     for (const std::shared_ptr<Workspace>& workspace : all_) total += workspace->size;
-    if ((total > budget_ && size > kMinSize) || all_.size() >= kMaxWorkspaces) return nullptr;
+    if ((total > budget_ && size > kSpareBytes) || all_.size() >= kMaxWorkspaces) return nullptr;
   }
   unsuitable.clear();
 
-  size = std::max(size, kMinSize);
+  size = std::max(
+      {size, kMinSize,
+       in_order != nullptr ? std::min(size + kSpareBytes, max_allocation_ & -kMinSize) : 0});
   Owned<cl_mem> buffer(driver_.clCreateBuffer(context_, CL_MEM_READ_WRITE, size, nullptr, nullptr),
                        {driver_.clReleaseMemObject});
   if (!buffer) return nullptr;
@@ -55,6 +57,11 @@ void WorkspacePool::Shrink() {
   std::vector<std::shared_ptr<Workspace>> surplus;  // Released once the lock is.
   const std::lock_guard lock(mutex_);
   surplus = RemoveIdle(budget_ / 4);
+}
+
+size_t WorkspacePool::objects() {
+  const std::lock_guard lock(mutex_);
+  return all_.size() + inbox.objects() + programs;
 }
 
 std::vector<std::shared_ptr<Workspace>> WorkspacePool::RemoveIdle(uint64_t keep) {

@@ -19,6 +19,14 @@ struct nlohmann::adl_serializer<clsan::kernels::Formula> {
 
 namespace clsan::kernels {
 
+// Steps are many, and so go without the names of their members.
+void to_json(nlohmann::json& out, const Step& step) {
+  out = nlohmann::json::array({step.op, step.number, step.operands, step.bits, step.is_signed});
+}
+void from_json(const nlohmann::json& in, Step& step) {
+  step = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4)};
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, source, options, directory, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceMacros, defined, undefined)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLine, file, number, text)
@@ -33,9 +41,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Object, name, space, parameter, size, element
                                    written, staged, opaque, tracks_unset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hook, form, line, function, expression, repeatable, action,
                                    space, objects, open, address, offset, size, extent, alignment,
-                                   exact, is_volatile, aggregate, staged, own, peeks, builtin,
-                                   types, certain, forced, meeting, same_in_all_groups, guards,
-                                   guards_suffice)
+                                   exact, is_volatile, aggregate, staged, inert, own, peeks,
+                                   builtin, types, certain, forced, meeting, same_in_all_groups,
+                                   guards, guards_suffice)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Script, routines, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gap, what, why)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, offset, number, size, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Element, size, fields, typed)
@@ -43,7 +52,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, elements, unrepeatable, unportable, s
                                    makes_integers, approximates, follows_pointers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, failure, refusal, output, kernel, parameters, objects,
                                    hooks, quotients, gaps, steered_by_groups, orders_by_atomics,
-                                   orders_by_sub_group, text)
+                                   orders_by_sub_group, text, script)
 
 // MessagePack, unlike JSON text, carries source that is not valid UTF-8.
 template <typename T>

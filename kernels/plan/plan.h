@@ -9,6 +9,7 @@
 
 #include "kernels/plan/output.h"
 #include "kernels/plan/polynomial.h"
+#include "kernels/plan/script.h"
 #include "kernels/plan/source.h"
 
 namespace clsan::kernels {
@@ -25,7 +26,7 @@ struct Parameter {
   std::string name;
   int object = -1;         // For a pointer or an image.
   bool is_signed = false;  // For an integer.
-  bool steers = false;     // Its value decides what a repeatable hook does.
+  bool steers = false;     // Its value decides what a repeatable hook does, or a proof.
 };
 
 // Storage that accesses are checked against: a kernel argument's, or a variable's.
@@ -41,6 +42,12 @@ struct Object {
   bool opaque = false;        // Is used in ways that no hook sees.
   bool tracks_unset = false;  // Can start without a value, and hooks see exactly what is written.
 };
+
+// Whether its size is the same for all launches with one shape of group, and no other group writes
+// it.
+inline bool IsGroupsOwn(const Object& object) {
+  return object.space == Space::kLocal || object.parameter < 0;
+}
 
 enum class Action : uint8_t { kRead, kWrite, kUpdate, kAtomicRead, kAtomicWrite, kAtomicUpdate };
 
@@ -93,6 +100,7 @@ struct Hook {
   bool is_volatile = false;
   bool aggregate = false;  // A whole struct, of which parts may rightly have no value.
   bool staged = false;     // A read whose value is only put aside, perhaps never to be used.
+  bool inert = false;      // A read whose value can matter only through a store by the same item.
   bool own = false;        // A read that is spelled like a write in the same function.
   bool peeks = false;      // A plain read that prepares an atomic operation on the same object.
 
@@ -121,6 +129,7 @@ struct Plan {
   std::vector<Quotient> quotients;
   std::vector<Gap> gaps;
   Output output;
+  Script script;
   bool steered_by_groups = false;    // The group size decides what a repeatable hook does.
   bool orders_by_atomics = false;    // Has locks or fences, whose ordering is not modelled.
   bool orders_by_sub_group = false;  // Has sub-group barriers.

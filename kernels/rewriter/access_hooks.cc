@@ -81,11 +81,14 @@ class AccessHooker {
     }
     for (const auto& [key, access] : bench_.instance.accesses) {
       const auto [operation, operand] = key;
+      const size_t next = bench_.kernel.plan.hooks.size();
       if (const auto* call = dyn_cast<clang::CallExpr>(operation)) {
         HookCall(call, operand, access);
       } else {
         HookLvalue(operation, operand, access);
       }
+      if (bench_.kernel.plan.hooks.size() > next)
+        bench_.kernel.sites[{&bench_.instance, operand}] = static_cast<int>(next);
     }
   }
 
@@ -124,6 +127,12 @@ class AccessHooker {
     if (object.parameter >= 0 || object.space == Space::kLocal || object.tracks_unset) return true;
     const std::optional<uint64_t> at = AsConstant(hook.address);
     return !at || *at >= object.size || *at + hook.offset + hook.size > object.size;
+  }
+
+  // Even if its pointer is generic.
+  bool StaysIn(const Hook& hook, Space space) const {
+    const auto is_in = [&](int object) { return objects_[object].space == space; };
+    return hook.space == space || (!hook.open && std::ranges::all_of(hook.objects, is_in));
   }
 
   void StopTrackingUnset(const Hook& hook) {
@@ -166,6 +175,8 @@ class AccessHooker {
     if (!hook.exact && Writes(hook.action)) StopTrackingUnset(hook);
     hook.is_volatile = whole.isVolatileQualified();
     hook.aggregate = type->isRecordType();
+    hook.inert = type->hasFloatingRepresentation() &&
+                 (StaysIn(hook, Space::kPrivate) || StaysIn(hook, Space::kLocal));
     hook.expression = source_.Of(lvalue);
     if (hook.action == Action::kRead) ClassifyRead(hook, operation, access);
 
@@ -214,13 +225,17 @@ class AccessHooker {
   // Whether a load only moves its value to scratch memory or a variable. Correct kernels do that
   // with the spare elements of a tile, and let idle items compute on their private variables.
   bool IsStaged(const Hook& hook, const clang::Expr* load) const {
-    const clang::Stmt* user =
-        bench_.parents.getParentIgnoreParenCasts(const_cast<clang::Expr*>(load));
+    const auto computes = [](const clang::Stmt* node) {
+      const auto* unary = llvm::dyn_cast_or_null<clang::UnaryOperator>(node);
+      const auto* binary = llvm::dyn_cast_or_null<clang::BinaryOperator>(node);
+      return binary != nullptr ? !binary->isAssignmentOp()
+                               : unary != nullptr && unary->isArithmeticOp();
+    };
+    const clang::Stmt* user = load;
+    do {
+      user = bench_.parents.getParentIgnoreParenCasts(const_cast<clang::Stmt*>(user));
+    } while (StaysIn(hook, Space::kPrivate) && computes(user));
     const auto* binary = llvm::dyn_cast_or_null<clang::BinaryOperator>(user);
-    while (hook.space == Space::kPrivate && binary != nullptr && !binary->isAssignmentOp()) {
-      user = bench_.parents.getParentIgnoreParenCasts(const_cast<clang::BinaryOperator*>(binary));
-      binary = llvm::dyn_cast_or_null<clang::BinaryOperator>(user);
-    }
     const bool assigns = binary != nullptr && binary->getOpcode() == clang::BO_Assign;
     if (!assigns && !llvm::isa_and_nonnull<clang::DeclStmt>(user)) return false;
     const Space target = assigns ? SpaceOf(binary->getLHS()->getType()) : Space::kPrivate;
@@ -322,16 +337,17 @@ class AccessHooker {
     const bool stores = builtin.kind == Builtin::kVectorStore;
     const std::string name = hook.builtin;
     std::vector<Edits::Piece> pieces;
-    if (stores && !builtin.converts) {
-      hook.form = Form::kVectorStore;
-      hook.types = {TypeName(context_, value->getType()),
+    if (!stores) ClassifyRead(hook, call, access);
+    if (!builtin.converts) {
+      hook.form = stores ? Form::kVectorStore : Form::kLoad;
+      hook.types = {TypeName(context_, stores ? value->getType() : call->getType()),
                     TypeName(context_, pointer->getType()->getPointeeType())};
       pieces = {Open(std::move(hook), call, access)};
       pieces.insert(pieces.end(), address.begin(), address.end());
-      pieces.insert(pieces.end(), {", ", value, ")"});
+      if (stores) pieces.insert(pieces.end(), {", ", value});
+      pieces.emplace_back(")");
     } else {
       hook.form = Form::kRedirect;
-      if (!stores) ClassifyRead(hook, call, access);
       pieces = {name + "("};
       if (stores) pieces.insert(pieces.end(), {value, ", "});
       pieces.emplace_back(

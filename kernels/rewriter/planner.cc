@@ -9,6 +9,7 @@
 #include "clang/AST/TypeLoc.h"
 #include "kernels/rewriter/frontend.h"
 #include "kernels/rewriter/outputs.h"
+#include "kernels/rewriter/script_writer.h"
 #include "kernels/rewriter/workbench.h"
 
 namespace clsan::kernels {
@@ -165,6 +166,21 @@ void StopTrackingUnset(Plan& plan, bool (*which)(const Object&)) {
   for (Object& object : plan.objects) object.tracks_unset &= !which(object);
 }
 
+// The parameters that a formula is made of.
+Taint ParametersIn(const Polynomial& polynomial, const std::vector<Quotient>& quotients) {
+  Taint taint = 0;
+  for (const auto& [symbols, coefficient] : polynomial) {
+    for (const int symbol : symbols) {
+      if (symbol >= kParameter && symbol < kQuotient) taint |= ParameterTaint(symbol - kParameter);
+      if (symbol < kQuotient || symbol >= kIteration) continue;
+      const Quotient& quotient = quotients[symbol - kQuotient];
+      taint |=
+          ParametersIn(quotient.dividend, quotients) | ParametersIn(quotient.divisor, quotients);
+    }
+  }
+  return taint;
+}
+
 void PlanKernel(const clang::ASTContext& context, const FlatSource& flat, Plan& plan) {
   const FunctionDecl* function = FindKernel(context, plan.kernel);
   const Flow flow = function != nullptr ? FollowValues(*function)
@@ -207,6 +223,17 @@ void PlanKernel(const clang::ASTContext& context, const FlatSource& flat, Plan& 
     plan.gaps.push_back(
         {"races", "it has locks or fences that may order them, so they are only notes"});
   plan.steered_by_groups = (kernel.steering & kGroups) != 0;
+  const bool has_outlet = kernel.has_outlet || plan.output.makes_integers ||
+                          plan.output.follows_pointers ||
+                          std::ranges::any_of(plan.objects, &Object::opaque);
+  for (Hook& hook : plan.hooks) {
+    hook.inert &= !has_outlet;
+    if (hook.address) kernel.steering |= ParametersIn(*hook.address, plan.quotients);
+    for (const Comparison& guard : hook.guards) {
+      kernel.steering |=
+          ParametersIn(guard.left, plan.quotients) | ParametersIn(guard.right, plan.quotients);
+    }
+  }
 
   for (const clang::ParmVarDecl* parameter : function->parameters()) {
     const Taint taint = ParameterTaint(static_cast<int>(plan.parameters.size()));
@@ -226,6 +253,7 @@ void PlanKernel(const clang::ASTContext& context, const FlatSource& flat, Plan& 
     plan.hooks.clear();
     plan.text.clear();
   }
+  plan.script = WriteScript(kernel);
 }
 
 }  // namespace

@@ -189,6 +189,7 @@ class Voter {
     hook.meeting = FirstMeetingFrom(condition);
     const bool certain = hook.certain;
     const int number = bench_.Add(std::move(hook), condition, facts.condition | facts.control);
+    bench_.kernel.sites[{&bench_.instance, condition}] = number;
     bench_.edits.Wrap(condition, Workbench::Open(number) + ", (", ") ? 1 : 0)");
     return certain || Rejoin(scope, absl::StrCat("clsan_rejoin_", number, "(clsan)"));
   }
@@ -263,6 +264,9 @@ void HookSynchronisation(Workbench& bench) {
   for (const auto& [call, taint] : bench.instance.builtins) {
     const Builtin builtin = *BuiltinOf(call);
     Hook hook = {.builtin = call->getDirectCallee()->getNameAsString()};
+    kernel.has_outlet |= builtin.kind == Builtin::kHarmless || builtin.kind == Builtin::kPerItem ||
+                         builtin.kind == Builtin::kCollective ||
+                         builtin.kind == Builtin::kImageWrite;
     switch (builtin.kind) {
       case Builtin::kBarrier:
         hook.form = Form::kBarrier;

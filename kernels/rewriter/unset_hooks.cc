@@ -32,6 +32,7 @@ void HookUnsetVariables(Workbench& bench) {
     if (Reads(access.action)) {
       Hook hook = {.form = Form::kUse, .expression = name};
       hook.aggregate = operation->getType()->isRecordType();
+      hook.inert = operation->getType()->hasFloatingRepresentation();
       const int number = bench.Add(std::move(hook), operation, access.taint);
       absl::StrAppend(&before, Workbench::Open(number), ", ", flag, "), ");
     }

@@ -29,9 +29,12 @@ struct KernelWork {
   bool may_vote = true;
   bool votes_failed = false;  // Some branch that controls a barrier cannot be voted on.
   bool has_atomic = false;
-  bool has_fence = false;  // Or something else that lets an atomic operation order plain accesses.
-  Taint steering = 0;      // Of all repeatable hooks.
+  bool has_fence = false;   // Or something else that lets an atomic operation order plain accesses.
+  bool has_outlet = false;  // A built-in function takes values out of an item, unseen by hooks.
+  Taint steering = 0;       // Of all repeatable hooks.
   std::map<const Instance*, Meets> meets;
+  // The hook of each access by its lvalue or argument, and of each vote by its condition.
+  std::map<std::pair<const Instance*, const clang::Expr*>, int> sites;
 };
 
 struct Workbench {

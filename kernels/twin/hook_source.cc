@@ -29,6 +29,11 @@ std::string Report(int hook, const char* problem, int object) {
                     object);
 }
 
+std::string ReportUnset(int n, const Hook& hook, int object, const std::string& has_value) {
+  return Substitute("    if (!($0)) {\n      $1$2\n    }\n", has_value, Report(n, "UNSET", object),
+                    hook.inert ? " clsan->w.read_unset = 1;" : "");
+}
+
 class HookWriter {
  public:
   HookWriter(const Plan& plan, const Variant& variant)
@@ -122,19 +127,24 @@ class HookWriter {
                                          int{hook.certain}, int{hook.forced})
                             : "  return choice;\n");
       case Form::kUse:
-        return Function("void", "hook", n, ", int set",
-                        if_live(StrCat("  if (!set) clsan_report(&clsan->w, ", n,
-                                       ", CLSAN_UNSET, 0, 0, 0, 0);\n")));
+        return Function(
+            "void", "hook", n, ", int set",
+            if_live(StrCat("  const uint at = 0, size = 0;\n", ReportUnset(n, hook, 0, "set"))));
     }
   }
 
   void DefineAccess(int n, const Hook& hook) {
     const char* space = Qualifier(hook.space);
     const std::string pointer = StrCat(", const volatile ", space, " void* p");
-    const std::string value = HashesValue(hook) ? "(const __private uchar*)&v" : "0";
+    const std::string value = hook.form != Form::kRedirect ? "(__private uchar*)&v" : "0";
     if (live_[n]) DefineCheck(n, hook);
-    const std::string ok =
+    std::string ok =
         live_[n] ? Substitute("clsan_check_$0(clsan, p, $1, $2)", n, hook.size, value) : "1";
+    const auto is_shared = [&](int object) {
+      return plan_.objects[object].space != Space::kPrivate;
+    };
+    if (Writes(hook.action) && std::ranges::any_of(hook.objects, is_shared))
+      ok = "clsan->w.stored = 1, " + ok;
 
     if (hook.form == Form::kRedirect) {
       std::string body = Substitute("  if ($0) return ($1 void*)p;\n", ok, space);
@@ -146,8 +156,13 @@ class HookWriter {
         Substitute("*($0$1 $2*)(($1 char*)p + $3)", hook.is_volatile ? "volatile " : "", space,
                    type, hook.offset);
     if (hook.form == Form::kLoad) {
-      Function(type, "hook", n, pointer,
-               Substitute("  if ($0) return $1;\n  return ($2)(0);\n", ok, target, type));
+      const std::string load =
+          hook.builtin.empty()
+              ? target
+              : Substitute("$0(0, (const $1 $2*)p)", hook.builtin, space, hook.types[1]);
+      Function(
+          type, "hook", n, pointer,
+          Substitute("  $2 v = ($2)(0);\n  if ($0) return $1;\n  return v;\n", ok, load, type));
     } else if (hook.form == Form::kStore) {
       Function(type, "hook", n, StrCat(pointer, ", ", type, " v"),
                Substitute("  if ($0) $1 = v;\n  return v;\n", ok, target));
@@ -185,17 +200,19 @@ class HookWriter {
 
   // Defines the function that says whether an access may go ahead, and does all its accounting.
   void DefineCheck(int n, const Hook& hook) {
+    const bool proven = variant_.proven[n] && hook.objects.size() == 1 && !hook.open;
     std::string body = "  ulong at;\n";
     std::string nearest;
+    std::string rescues;
     for (const int object : hook.objects) {
       const std::string locate =
           Substitute("  at = CLSAN_ADDRESS(p) - $0 + $1;\n", Base(hook, object), hook.offset);
       SubstituteAndAppend(&body, "$0  if (__builtin_expect($1, 1)) {\n$2    return 1;\n  }\n",
                           locate,
-                          variant_.proven[n] && hook.objects.size() == 1 && !hook.open
-                              ? "1"
-                              : StrCat("clsan_fits(at, size, ", Limit(object), ")"),
+                          proven ? "1" : StrCat("clsan_fits(at, size, ", Limit(object), ")"),
                           Account(n, hook, object));
+      if (const std::string rescue = proven ? "" : Rescue(hook, object); !rescue.empty())
+        StrAppend(&rescues, locate, rescue);
       SubstituteAndAppend(&nearest,
                           "$0  if (clsan_distance(at, $1) <= gap) {\n"
                           "    gap = clsan_distance(at, $1), best = at, object = $2;\n  }\n",
@@ -203,19 +220,67 @@ class HookWriter {
     }
     if (hook.open || hook.objects.empty()) {
       body += "  return 1;\n";
-    } else if (hook.objects.size() == 1) {
-      StrAppend(&body, "  ", Report(n, "BOUNDS", hook.objects[0]), "\n  return 0;\n");
     } else {
-      SubstituteAndAppend(&body,
-                          "  ulong gap = ~0ul, best = 0;\n  uint object = 0;\n$0"
-                          "  clsan_report(&clsan->w, $1, CLSAN_BOUNDS, best, 0, object, size);\n"
-                          "  return 0;\n",
-                          nearest, n);
+      StrAppend(&body, "  uint outcome = 0, object = ", hook.objects[0], ";\n", rescues);
+      if (hook.objects.size() > 1)
+        StrAppend(&body, "  ulong gap = ~0ul, best = 0;\n", nearest, "  at = best;\n");
+      SubstituteAndAppend(
+          &body,
+          "  clsan_report(&clsan->w, $0, CLSAN_BOUNDS, at, outcome, object, size);\n"
+          "  return outcome == CLSAN_CARRIED_OUT;\n",
+          n);
     }
     Function("int", "check", n,
              StrCat(", const volatile ", Qualifier(hook.space),
-                    " void* p, ulong size, const __private uchar* value"),
+                    " void* p, ulong size, __private uchar* value"),
              body);
+  }
+
+  // Does as much of an access that overruns the object as is sure to be harmless, so that a program
+  // which has got away with it so far keeps its results.
+  std::string Rescue(const Hook& hook, int index) {
+    const Object& object = plan_.objects[index];
+    if (hook.form == Form::kCopy || hook.form == Form::kCopySource) return "";
+    const std::string limit = Limit(index);
+    if (object.space == Space::kLocal && object.parameter >= 0 && variant_.local_slack) {
+      return Substitute(
+          "  if (clsan_fits(at, size, $0 + CLSAN_LOCAL_SLACK)) outcome = CLSAN_CARRIED_OUT;\n",
+          limit);
+    }
+    if (hook.size <= hook.alignment && !variant_.objects[index].ragged) return "";
+    const bool writes = Writes(hook.action);
+    if (hook.form == Form::kRedirect) {
+      if (writes || !IsMeasured(object)) return "";
+      return Substitute("  if (clsan_ends_beside($0, at, size, $1)) outcome = CLSAN_CARRIED_OUT;\n",
+                        Base(hook, index), limit);
+    }
+    // The copy keeps the value itself out of memory on the usual path.
+    return Substitute(
+        "  if ($0 != 0 && at + size - 1 < $0 + size - 1) {\n"
+        "    const ulong skip = (long)at < 0 ? -at : 0, end = at + size < $0 ? size : $0 - at;\n"
+        "    $1 copy = *(__private $1*)value;\n"
+        "    $2(($3 uchar*)p + $4, (__private uchar*)&copy, skip, end);\n"
+        "    *(__private $1*)value = copy;\n"
+        "$5    outcome = CLSAN_CLIPPED;\n  }\n",
+        limit, hook.types[0], ByteCopier(hook.space, writes), Qualifier(hook.space), hook.offset,
+        IsMeasured(object) ? Widen(hook, index, writes, "at + skip, end - skip") : "");
+  }
+
+  // Names a function that loads or stores some bytes of a value.
+  std::string ByteCopier(Space space, bool stores) {
+    std::string name = StrCat(stores ? "clsan_store_bytes" : "clsan_load_bytes", Qualifier(space));
+    if (!copiers_.insert(name).second) return name;
+    SubstituteAndAppend(&out_.text,
+                        "CLSAN_OUTLINE void $0($1 uchar* p, __private uchar* v, uint i, uint end) "
+                        "{\n  for (; i < end; ++i) $2;\n}\n",
+                        name, Qualifier(space), stores ? "p[i] = v[i]" : "v[i] = p[i]");
+    return name;
+  }
+
+  std::string Widen(const Hook& hook, int index, bool writes, const char* bytes) {
+    const uint64_t bounds = Layout::BoundsOffset(index, writes, hook.repeatable);
+    out_.bounds.insert(bounds);
+    return StrCat("    clsan_widen(clsan->bounds_", bounds, ", ", bytes, ");\n");
   }
 
   // What follows once an access is known to lie in the object.
@@ -225,11 +290,7 @@ class HookWriter {
     std::string code;
     for (const bool writes : {false, true}) {
       if (!(writes ? Writes(hook.action) : Reads(hook.action))) continue;
-      if (IsMeasured(object) && !variant_.proven[n]) {
-        const uint64_t bounds = Layout::BoundsOffset(index, writes, hook.repeatable);
-        out_.bounds.insert(bounds);
-        StrAppend(&code, "    clsan_widen(clsan->bounds_", bounds, ", at, size);\n");
-      }
+      if (IsMeasured(object) && !variant_.proven[n]) code += Widen(hook, index, writes, "at, size");
       if (writes ? checks.forbid_writes : checks.forbid_reads) {
         StrAppend(&code, "    ", Report(n, "FORBIDDEN", index), "\n");
       }
@@ -269,10 +330,7 @@ class HookWriter {
     } else if (object.space != Space::kLocal) {
       StrAppend(&has_value, " || !clsan_in_ranges(clsan->ranges_", index, ", at, at + size)");
     }
-    if (Reads(hook.action)) {
-      StrAppend(&code, "    if (!(", has_value, ")) ", Report(n, "UNSET", index), "\n");
-    }
-    return code;
+    return Reads(hook.action) ? code + ReportUnset(n, hook, index, has_value) : code;
   }
 
   std::string Shadow(int n, const Hook& hook, int index, const char* at, const char* manner) {
@@ -322,12 +380,18 @@ class HookWriter {
   std::string CheckImage(int n, const Hook& hook) const {
     const std::string& image = hook.types[1];
     const bool sampled = hook.types[2] == "sampler_t";
-    std::vector<std::string> limits = {"get_image_width(a0)"};
-    if (!absl::StrContains(image, "image1d")) limits.emplace_back("get_image_height(a0)");
-    if (absl::StrContains(image, "image3d")) limits.emplace_back("get_image_depth(a0)");
+    // Asking the image is slow on a GPU.
+    const bool known = hook.objects.size() == 1 && !hook.open;
+    std::vector<std::string> limits;
+    const auto add = [&](int index, const char* name) {
+      limits.push_back(known ? Substitute("clsan->size_$0.s$1", hook.objects[0], index)
+                             : StrCat("get_image_", name, "(a0)"));
+    };
+    add(0, "width");
+    if (!absl::StrContains(image, "image1d")) add(1, "height");
+    if (absl::StrContains(image, "image3d")) add(2, "depth");
     // A sampler clamps the layer, whatever its mode.
-    if (absl::StrContains(image, "array") && !sampled)
-      limits.emplace_back("get_image_array_size(a0)");
+    if (absl::StrContains(image, "array") && !sampled) add(3, "array_size");
 
     const char* coordinate = sampled ? "a2" : "a1";
     const bool is_vector = hook.types[sampled ? 3 : 2] != "int";
@@ -354,6 +418,7 @@ class HookWriter {
   const Variant& variant_;
   const std::vector<bool> live_;
   const std::vector<uint32_t> tags_;
+  std::set<std::string> copiers_;
   HookSource out_;
 };
 

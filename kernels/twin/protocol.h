@@ -39,21 +39,33 @@ enum class Problem : uint8_t {
   kCopyAbandoned,
 };
 
+// What became of an access that is out of bounds.
+enum class Outcome : uint8_t {
+  kSuppressed,  // A store is dropped, and a load gives zero.
+  kCarriedOut,  // It is sure to disturb nothing.
+  kClipped,     // Only its bytes that are in bounds are loaded or stored.
+};
+
+// So many bytes past the end of a local argument are there to be overrun.
+inline constexpr uint64_t kLocalSlack = 64;
+
 // One problem at one hook, as the first work-item to meet it saw it.
 struct Record {
   uint32_t key;  // (hook + 1) << 8 | CellKind << 4 | Problem. Zero if the record is free.
   uint32_t item;
   uint64_t at;      // The offset in the object; or x and y in an image.
-  uint64_t other;   // The cell; or the other item at a vote; or the image's width and height.
+  uint64_t other;   // The cell, the Outcome, the other item at a vote, or the image's size.
   uint32_t object;  // Or z in an image.
   uint32_t detail;  // A size in bytes, another hook, or the image's depth.
 };
 inline constexpr int kRecordCount = 64;
 
-// The start of a launch's workspace, which begins as zeroes. Footprints follow it.
+// The start of a launch's page of results, which begins as zeroes.
 struct Header {
-  uint32_t local_size[3];
-  uint32_t padding[29];
+  uint32_t local_size[3];  // If the driver chose it.
+  uint32_t has_records;
+  uint32_t unset_stored;  // Some item has both read an unset value and stored to shared memory.
+  uint32_t padding[27];
   Record records[kRecordCount];
 };
 

@@ -22,7 +22,7 @@ typedef uint clsan_offset;
 
 // What a work-item knows about itself.
 typedef struct {
-  __global uint* workspace;
+  __global uint* page;
   volatile __local uint* ballots;
   uint lane;   // Its linear id in the group,
   uint lanes;  // and the size of the group.
@@ -38,10 +38,12 @@ typedef struct {
   uint votes;
   uint diverged;  // One more than the hook of a vote that split the group, until it rejoins.
   uint dissenter;
+  uint read_unset;
+  uint stored;  // To global or local memory.
 } clsan_item;
 
-CLSAN_INLINE void clsan_begin(__private clsan_item* w, __global uint* workspace, uint span) {
-  w->workspace = workspace;
+CLSAN_INLINE void clsan_begin(__private clsan_item* w, __global uint* page, uint span) {
+  w->page = page;
   w->lane = get_local_id(0) +
             get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
   w->lanes = get_local_size(0) * get_local_size(1) * get_local_size(2);
@@ -51,26 +53,28 @@ CLSAN_INLINE void clsan_begin(__private clsan_item* w, __global uint* workspace,
   w->first = w->group * w->span;
   w->actor = w->first + w->lane;
   w->epoch = w->fenced_global = w->fenced_local = w->last_barrier = 0;
-  w->votes = w->diverged = w->dissenter = 0;
+  w->votes = w->diverged = w->dissenter = w->read_unset = w->stored = 0;
 }
 
-// Tells the host which group size the driver chose.
-CLSAN_INLINE void clsan_note_group_size(__private clsan_item* w) {
-  if (w->group != 0 || w->lane != 0) return;
-  w->workspace[0] = get_local_size(0);
-  w->workspace[1] = get_local_size(1);
-  w->workspace[2] = get_local_size(2);
+CLSAN_INLINE void clsan_end(__private clsan_item* w, uint span) {
+  if (w->read_unset & w->stored) w->page[CLSAN_UNSET_STORED] = 1;
+  // Tells the host which group size the driver chose.
+  if ((span | w->group | w->lane) != 0) return;
+  w->page[0] = get_local_size(0);
+  w->page[1] = get_local_size(1);
+  w->page[2] = get_local_size(2);
 }
 
-CLSAN_OUTLINE void clsan_record(__global uint* workspace, uint hook, uint problem, uint item,
+CLSAN_OUTLINE void clsan_record(__global uint* page, uint hook, uint problem, uint item,
                                 ulong at, ulong other, uint object, uint detail) {
   const uint key = (hook + 1) << 8 | problem;
   for (uint i = 0; i < CLSAN_RECORD_COUNT; ++i) {
-    __global uint* record = workspace + CLSAN_RECORDS + 8 * ((key * 37 / 8 + i) % CLSAN_RECORD_COUNT);
+    __global uint* record = page + CLSAN_RECORDS + 8 * ((key * 37 / 8 + i) % CLSAN_RECORD_COUNT);
     uint seen = *(volatile __global uint*)record;
     if (seen == 0) seen = atomic_cmpxchg(record, 0u, key);
     if (seen == key) return;
     if (seen != 0) continue;
+    page[CLSAN_HAS_RECORDS] = 1;
     record[1] = item;
     record[2] = (uint)at;
     record[3] = (uint)(at >> 32);
@@ -84,7 +88,7 @@ CLSAN_OUTLINE void clsan_record(__global uint* workspace, uint hook, uint proble
 
 CLSAN_INLINE void clsan_report(__private clsan_item* w, uint hook, uint problem, ulong at,
                                ulong other, uint object, uint detail) {
-  clsan_record(w->workspace, hook, problem, w->first + w->lane, at, other, object, detail);
+  clsan_record(w->page, hook, problem, w->first + w->lane, at, other, object, detail);
 }
 
 #define CLSAN_ADDRESS(pointer) ((ulong)(size_t)(pointer))
@@ -98,6 +102,11 @@ CLSAN_INLINE int clsan_fits(ulong at, ulong size, ulong limit) {
 }
 
 CLSAN_INLINE ulong clsan_distance(ulong at, ulong limit) { return (long)at < 0 ? -at : at - limit; }
+
+// Memory is mapped in pages, so a load that ends on the same one as the object cannot fault.
+CLSAN_INLINE int clsan_ends_beside(ulong base, ulong at, ulong size, ulong limit) {
+  return (at < limit) & (((base + at + size - 1) ^ (base + limit - 1)) < 4096);
+}
 
 CLSAN_INLINE int clsan_in_ranges(ulong8 r, ulong begin, ulong end) {
   return ((begin >= r.s0) & (end <= r.s1)) | ((begin >= r.s2) & (end <= r.s3)) |
@@ -120,7 +129,7 @@ CLSAN_INLINE void clsan_widen(__private clsan_offset* bounds, ulong at, ulong si
 
 // Groups take turns at several copies of the footprints, to keep off each other's cache lines.
 #define CLSAN_PUBLISHED(w, word)                                       \
-  ((volatile __global clsan_offset*)((w)->workspace + CLSAN_FOOTPRINTS + \
+  ((volatile __global clsan_offset*)((w)->page + CLSAN_FOOTPRINTS + \
                                      (w)->group % CLSAN_STRIPES * CLSAN_STRIPE_WORDS + (word)))
 
 CLSAN_INLINE void clsan_publish(__private clsan_item* w, uint word, clsan_offset value) {

@@ -65,9 +65,9 @@ class TwinWriter {
     StrAppend(&text, "#define CLSAN_PARAMETERS ", absl::StrJoin(parameters_, ", "), "\n");
     StrAppend(&text, "#define CLSAN_ENTER ", declarations_,
               "clsan_context clsan_self; __private clsan_context* const clsan = &clsan_self; "
-              "clsan_begin(&clsan->w, clsan_workspace, clsan_span); ",
+              "clsan_begin(&clsan->w, clsan_workspace + clsan_page, clsan_span); ",
               enter_, clears_, clears_.empty() ? "" : "barrier(CLK_LOCAL_MEM_FENCE);", "\n");
-    StrAppend(&text, "#define CLSAN_LEAVE ", leave_, "clsan_note_group_size(&clsan->w);\n");
+    StrAppend(&text, "#define CLSAN_LEAVE ", leave_, "clsan_end(&clsan->w, clsan_span);\n");
     return text + plan_.text;
   }
 
@@ -111,9 +111,14 @@ class TwinWriter {
         {"DIVERGENCE", number(Problem::kDivergence)},
         {"COPY_IN_FLIGHT", number(Problem::kCopyInFlight)},
         {"COPY_ABANDONED", number(Problem::kCopyAbandoned)},
+        {"CARRIED_OUT", number(Outcome::kCarriedOut)},
+        {"CLIPPED", number(Outcome::kClipped)},
+        {"LOCAL_SLACK", kLocalSlack},
         {"RECORD_COUNT", kRecordCount},
+        {"HAS_RECORDS", offsetof(Header, has_records) / 4},
+        {"UNSET_STORED", offsetof(Header, unset_stored) / 4},
         {"RECORDS", offsetof(Header, records) / 4},
-        {"FOOTPRINTS", sizeof(Header) / 4},
+        {"FOOTPRINTS", layout_.footprints / 4},
         {"STRIPES", layout_.stripes},
         {"STRIPE_WORDS", layout_.stripe_size / 4},
         {"CPU", number(variant_.cpu)},
@@ -182,14 +187,18 @@ class TwinWriter {
         case ExtraParameter::kWorkspace:
           parameters_.emplace_back("__global uint* clsan_workspace");
           break;
+        case ExtraParameter::kPage:
+          parameters_.emplace_back("uint clsan_page");
+          break;
         case ExtraParameter::kSpan:
           parameters_.emplace_back("uint clsan_span");
           break;
         case ExtraParameter::kSize:
+        case ExtraParameter::kImageSize:
         case ExtraParameter::kRanges: {
-          const bool is_size = kind == ExtraParameter::kSize;
+          const bool is_size = kind != ExtraParameter::kRanges;
           const std::string name = StrCat(is_size ? "size_" : "ranges_", object);
-          const char* type = is_size ? "ulong" : "ulong8";
+          const char* type = kind == ExtraParameter::kSize ? "ulong" : is_size ? "uint4" : "ulong8";
           parameters_.push_back(StrCat(type, " clsan_", name));
           StrAppend(&members_, "  ", type, " ", name, ";\n");
           SubstituteAndAppend(&enter_, "clsan->$0 = clsan_$0; ", name);
@@ -242,7 +251,7 @@ class TwinWriter {
       const std::string array = Substitute("$0 char $1[$2] __attribute__((aligned($3)))", name,
                                            sink, 2 * size, alignment);
       if (space == Space::kGlobal) {
-        sink = StrCat("(__global char*)clsan_workspace + ", layout_.results_end);
+        sink = StrCat("(__global char*)clsan->w.page + ", sizeof(Header));
       } else if (space == Space::kConstant) {
         StrAppend(&globals_, array, " = {0};\n");
       } else {

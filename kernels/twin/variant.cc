@@ -25,16 +25,14 @@ std::vector<bool> LiveHooks(const Plan& plan, const Variant& variant) {
     return checks.unset || checks.forbid_reads || checks.forbid_writes;
   };
   // Votes work only all together, and so do copies and the accesses that might disturb them.
-  bool votes = false;
+  const bool votes = NeedsVotes(plan, variant) && !HasTooManyVotes(plan, variant.serial);
   bool copies = false;
   bool anything_new = false;
   bool shadow = false;
   for (const Hook& hook : plan.hooks) {
-    votes |= variant.full && hook.form == Form::kVote && is_new(hook);
     copies |= hook.form == Form::kCopy;
     anything_new |= is_new(hook);
   }
-  votes &= !HasTooManyVotes(plan, variant.serial);
   copies &= anything_new;
   for (const ObjectChecks& checks : variant.objects) shadow |= checks.grain != 0;
 
@@ -55,6 +53,15 @@ std::vector<bool> LiveHooks(const Plan& plan, const Variant& variant) {
     }
   }
   return live;
+}
+
+bool NeedsVotes(const Plan& plan, const Variant& variant) {
+  for (size_t n = 0; n < plan.hooks.size() && variant.full; ++n) {
+    const Hook& hook = plan.hooks[n];
+    if (hook.form == Form::kVote && !variant.proven[n] && !(variant.repeat && hook.repeatable))
+      return true;
+  }
+  return false;
 }
 
 bool HasTooManyVotes(const Plan& plan, bool serial) {
@@ -93,12 +100,15 @@ bool IsMeasured(const Object& object) {
 }
 
 std::vector<ExtraParameter> ExtraParameters(const Plan& plan, const Variant& variant) {
-  std::vector<ExtraParameter> extras = {{ExtraParameter::kWorkspace}, {ExtraParameter::kSpan}};
+  std::vector<ExtraParameter> extras = {
+      {ExtraParameter::kWorkspace}, {ExtraParameter::kPage}, {ExtraParameter::kSpan}};
   bool local_cells = false;
   for (int index = 0; index < static_cast<int>(plan.objects.size()); ++index) {
     const Object& object = plan.objects[index];
     const ObjectChecks& checks = variant.objects[index];
-    if (object.parameter >= 0 && object.space != Space::kImage && (object.read || object.written)) {
+    if (object.space == Space::kImage) {
+      extras.push_back({ExtraParameter::kImageSize, index});
+    } else if (object.parameter >= 0 && (object.read || object.written)) {
       extras.push_back({ExtraParameter::kSize, index});
       if (checks.interior) extras.push_back({ExtraParameter::kBefore, index});
       if (checks.unset && object.space != Space::kLocal) {
@@ -118,12 +128,11 @@ Layout::Layout(const Plan& plan, const Variant& variant) : stripes(variant.cpu ?
   const auto arguments = std::ranges::count_if(
       plan.objects, [](const Object& object) { return object.parameter >= 0; });
   stripe_size = RoundUp(BoundsOffset(static_cast<int>(arguments), false, false), kCacheLine);
-  results_end = sizeof(Header) + stripes * stripe_size;
   sink_size = kCacheLine;
   for (const Hook& hook : plan.hooks) {
     sink_size = std::max(sink_size, RoundUp(hook.extent, kCacheLine));
   }
-  cells = results_end + 2 * sink_size;
+  footprints = sizeof(Header) + 2 * sink_size;
 }
 
 uint64_t Layout::BoundsOffset(int object, bool writes, bool repeatable) {

@@ -16,6 +16,7 @@ struct ObjectChecks {
   bool forbid_reads = false;
   bool forbid_writes = false;
   bool interior = false;  // The argument points into the middle of its allocation.
+  bool ragged = false;    // It ends in the middle of an element.
 
   auto operator<=>(const ObjectChecks&) const = default;
 };
@@ -24,9 +25,10 @@ struct Variant {
   bool full = false;    // Check barriers, copies and private variables, besides bounds.
   bool repeat = false;  // An earlier launch has vouched for the repeatable hooks.
   std::vector<ObjectChecks> objects;
-  std::vector<bool> proven;            // By hook: it needs no bounds check and no footprint.
+  std::vector<bool> proven;            // By hook: it needs no bounds check, footprint or vote.
   bool first_group_only = false;       // The others would do just the same to local memory.
   bool local_cells_in_global = false;  // For want of local memory.
+  bool local_slack = false;            // Each local argument has kLocalSlack bytes to spare.
   bool wide = false;                   // Some buffer is too large for 32-bit offsets.
   bool cpu = false;
   bool serial = false;  // The items of a group take turns on one thread.
@@ -43,6 +45,9 @@ std::vector<bool> LiveHooks(const Plan& plan, const Variant& variant);
 // number of votes once a split group can skip them.
 bool HasTooManyVotes(const Plan& plan, bool serial);
 
+// Whether some vote could turn out split.
+bool NeedsVotes(const Plan& plan, const Variant& variant);
+
 // The number that each hook leaves in shadow cells.
 std::vector<uint32_t> CellTags(const Plan& plan);
 
@@ -55,9 +60,11 @@ bool IsMeasured(const Object& object);
 // A parameter that a twin has beyond the original's.
 struct ExtraParameter {
   enum Kind : uint8_t {
-    kWorkspace,   // A buffer that starts with the Header.
+    kWorkspace,   // A buffer.
+    kPage,        // uint: where in it the launch's page starts, in words.
     kSpan,        // uint: the group size, or zero if the driver chooses it.
     kSize,        // ulong: of the object.
+    kImageSize,   // uint4: its width, height, depth and layers.
     kBefore,      // ulong: the object's bytes before the pointer.
     kCells,       // ulong: the index of its first cell, in the workspace or among the local cells.
     kRanges,      // ulong8: where its ranges without a value begin and end.
@@ -69,18 +76,17 @@ struct ExtraParameter {
 };
 std::vector<ExtraParameter> ExtraParameters(const Plan& plan, const Variant& variant);
 
-// The parts of the workspace, as offsets in bytes.
+// The parts of a launch's page of results, in bytes. It starts with the Header.
 struct Layout {
   Layout(const Plan& plan, const Variant& variant);
 
   // Of the Bounds of one object within a stripe.
   static uint64_t BoundsOffset(int object, bool writes, bool repeatable);
 
-  uint64_t stripes;      // Copies of the footprints, which follow the Header.
-  uint64_t stripe_size;  // Of one.
-  uint64_t results_end;
-  uint64_t sink_size;  // Then come so many zeroes for bad loads, and as much room for bad stores.
-  uint64_t cells;      // Shadow cells take the rest.
+  uint64_t sink_size;   // Then come so many zeroes for bad loads, and as much room for bad stores.
+  uint64_t footprints;  // Where they start.
+  uint64_t stripes;     // Copies of the footprints. Each group uses one.
+  uint64_t stripe_size;
 };
 
 inline uint64_t RoundUp(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }

@@ -21,6 +21,46 @@ SCENARIO(null_argument, "error kernel-bounds") {
   run_on(KERNEL "b[gid] = FIXED && !a ? 0 : a[gid]; }", NULL, ramp());
 }
 
+// These overrun, but get away with it on real drivers. Their results must not change.
+static void expect_first(cl_mem buffer, int expected) {
+  int first;
+  CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof first, &first, 0, NULL, NULL));
+  printf("%s\n", first == expected ? "right" : "wrong");
+}
+
+SCENARIO(vector_load_over_both_ends, "error kernel-bounds") {
+  cl_mem sum = ramp();
+  run_on(KERNEL
+         "if (gid == 0) b[0] = FIXED ? a[1] + a[1023] :\n"
+         "  vload4(0, a - 1).z + vload3(0, a + 1022).y; }",
+         ramp(), sum);
+  expect_first(sum, N);
+}
+
+SCENARIO(vector_store_over_the_end, "error kernel-bounds") {
+  cl_mem one = own(make_ramp(CL_MEM_READ_WRITE, 1));
+  run_on(KERNEL "if (gid != 0) return; if (FIXED) *b = 5; else *(global int2 *)b = 5; }", ramp(),
+         one);
+  expect_first(one, 5);
+}
+
+SCENARIO(struct_load_over_the_end, "error kernel-bounds") {
+  cl_mem out = ramp();
+  run_on("typedef struct { int x, y, z; } Point;\n" KERNEL
+         "if (gid == 0) { Point p = ((global Point *)a)[1]; b[0] = p.y; } }",
+         own(make_ramp(CL_MEM_READ_WRITE, fixed ? 6 : 5)), out);
+  expect_first(out, 4);
+}
+
+SCENARIO(just_past_local_argument, "error kernel-bounds") {
+  cl_mem out = ramp();
+  run_on(KERNEL
+         "if (gid != 0) return;\n"
+         "const int at = FIXED ? 31 : 32; l[at] = 3; atomic_inc(l + at); b[0] = l[at]; }",
+         ramp(), out);
+  expect_first(out, 4);
+}
+
 SCENARIO(pointer_passes_end_unused, "none") {
   run(KERNEL "global int *end = a + 2048, *p = end - 2048 + gid; if (p < end) *p += 1; }");
 }

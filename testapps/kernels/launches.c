@@ -93,6 +93,32 @@ SCENARIO(gated_out_of_order, "error kernel-bounds") {
   CHECK(clWaitForEvents(2, &events[1]));
 }
 
+// More launches than one read fetches, or one fill serves. Three have two items write one place.
+SCENARIO(long_stream, "error kernel-race") {
+  cl_mem good = ramp(), bad = ramp();
+  if (!fixed) fill(queue, bad, 0, sizeof(int), NULL, NULL);
+  cl_kernel k = build_for(KERNEL "b[a[gid]] = gid; }", good, ramp());
+  for (int launch = 1; launch <= 600; launch++) {
+    cl_mem indices = launch % 200 == 0 ? bad : good;
+    SET_ARG(k, 0, indices);
+    LAUNCH(queue, k, N, GROUP);
+  }
+}
+
+// No launch has an event, and no exit handler runs.
+SCENARIO(seen_through_a_marker, "error kernel-bounds") {
+  cl_mem good = ramp(), next = ramp();
+  CHECK(clEnqueueFillBuffer(queue, next, &(int){N - fixed}, sizeof(int), 0, sizeof(int), 0, NULL,
+                            NULL));
+  cl_kernel k = build_for(KERNEL "b[gid] = a[a[gid]]; }", good, ramp());
+  LAUNCH(queue, k, N, GROUP);
+  SET_ARG(k, 0, next);
+  LAUNCH(queue, k, N, GROUP);
+  CHECK(clEnqueueMarkerWithWaitList(queue, 0, NULL, &events[0]));
+  CHECK(clWaitForEvents(1, &events[0]));
+  if (!fixed) _exit(0);
+}
+
 // Prints what a program can see of a launch, for comparing with a run without clsan.
 SCENARIO(observed, "error kernel-bounds") {
   cl_command_queue profiled = another_queue(CL_QUEUE_PROFILING_ENABLE);
@@ -115,6 +141,12 @@ SCENARIO(observed, "error kernel-bounds") {
   CHECK(clGetKernelWorkGroupInfo(k, devices[0], CL_KERNEL_LOCAL_MEM_SIZE, sizeof local, &local,
                                  NULL));
   printf("%u arguments, %lu bytes of local memory\n", count, (unsigned long)local);
+
+  // A driver's threads take a moment to let go of finished commands.
+  CHECK(clFinish(profiled));
+  usleep(200 * 1000);
+  CHECK(clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL));
+  printf("%u references to the context\n", count);
 }
 
 SCENARIO(inline_assembly, "none") { run(KERNEL "__asm__(\"\"); b[gid] = a[gid]; }"); }

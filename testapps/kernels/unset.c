@@ -31,6 +31,17 @@ SCENARIO(spare_element_put_aside, "warning kernel-uninit") {
       "int mirrored = l[31 - lid]; if (gid < 992) b[gid] = mirrored; }");
 }
 
+// Items beyond the end of the data compute on nothing, which is harmless unless they store it.
+SCENARIO(idle_items_compute_along, "warning kernel-uninit") {
+  run("void turn(float2 *r) { (*r).x = -(*r).y; }\n" KERNEL
+      "float2 r; const int busy = gid < 1000; if (busy) r = vload2(0, (global float *)a);\n"
+      "turn(&r); if (busy || !FIXED) ((global float *)b)[gid] = r.x; }");
+}
+
+SCENARIO(unset_value_prevents_the_store, "error kernel-uninit") {
+  run(KERNEL "float x; if (FIXED || a[gid] < 0) x = 0; if (x * 0 > 1) b[gid] = 1; }");
+}
+
 SCENARIO(set_in_parts_or_by_builtin, "none") {
   run("typedef struct { char tag; int value; } Padded;\n" KERNEL
       "float2 v; v.x = 1; sincos(1.0f, (private float *)&v + 1);\n"
