@@ -1,7 +1,9 @@
 // Everyday kernels, for timing. Each takes n floats in `x`, n floats in `y`, and a permutation of
 // 0..n in `order`; those on a square take its side instead of n.
+#ifndef KERNEL
 #define KERNEL(name) \
   kernel void name(global const float *x, global float *y, global const int *order, int n)
+#endif
 
 KERNEL(saxpy) {
   const int i = get_global_id(0);
@@ -92,6 +94,14 @@ KERNEL(sparse) {
   y[row] = sum;
 }
 
+KERNEL(scatter) {
+  const int i = get_global_id(0);
+  y[order[i]] = x[i];
+}
+
+// CUDA has no such vectors or images.
+#ifndef __CUDACC__
+
 KERNEL(nbody) {
   const int i = get_global_id(0);
   if (i >= n / 4) return;
@@ -116,11 +126,6 @@ KERNEL(fft) {
   vstore2(even - turned, 2 * i - k + 64, y);
 }
 
-KERNEL(scatter) {
-  const int i = get_global_id(0);
-  y[order[i]] = x[i];
-}
-
 constant sampler_t kClamp = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 
 // Takes two images in place of `x` and `y`.
@@ -130,3 +135,5 @@ kernel void image(read_only image2d_t x, write_only image2d_t y, global const in
   for (int i = 0; i < 9; i++) sum += read_imagef(x, kClamp, at + (int2)(i % 3 - 1, i / 3 - 1));
   write_imagef(y, at, sum / 9);
 }
+
+#endif
