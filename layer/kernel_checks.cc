@@ -209,29 +209,31 @@ void Collect(Call& call) {
   if (results.has_closed()) call.Unlocked([&] { results.Collect(kPatience); });
 }
 
-// Any other call on a queue may tell the program that its launches are complete, so the read of
+// The call may tell the program that launches are complete, or hold up their queue, so the read of
 // their results has to be in the queue first.
-void CloseBatchAndRun(Call& call, void (*hook)(Call&)) {
-  kernels::ResultCollector& results = KernelServices().results;
+void CloseBatchesAndRun(Call& call, void (*hook)(Call&)) {
   const Function& function = call.function();
+  const bool is_free_launch = function.types[1] == Type::kKernel && call.wait_list().empty();
+  if (is_free_launch || call.described() != nullptr) return hook(call);
   std::array<Ref<Object>, kMaxParameters> held;
-  const bool is_launch = function.types[1] == Type::kKernel;
-  if (call.described() == nullptr && (!is_launch || call.argument<Word>(function.event_out) != 0)) {
-    for (int i = 0; i < function.arity; ++i) {
-      if (IsHandle(function.types[i])) held[i] = call.object(i);
-    }
-    call.Unlocked([&] { results.Close(results.Resume(call.argument<cl_command_queue>(0))); });
+  for (int i = 0; i < function.arity; ++i) {
+    if (IsHandle(function.types[i])) held[i] = call.object(i);
   }
+  auto* queue = function.types[0] == Type::kQueue ? call.argument<cl_command_queue>(0) : nullptr;
+  call.Unlocked([&] { KernelServices().results.CloseObservable(queue); });
   if (hook != nullptr) hook(call);
 }
 
 template <Api kApi>
-void CloseBatchBefore() {
+void CloseBatchesBefore() {
   Function& function = FunctionOf(kApi);
-  if (function.arity == 0 || function.types[0] != Type::kQueue) return;
+  if (function.types[0] != Type::kQueue && kApi != Api::clWaitForEvents &&
+      kApi != Api::clGetEventInfo && kApi != Api::clSetEventCallback) {
+    return;
+  }
   static void (*const previous)(Call&) = function.hook;
   function.hook = [](Call& call) {
-    if (KernelServices().results.has_open()) return CloseBatchAndRun(call, previous);
+    if (KernelServices().results.has_open()) return CloseBatchesAndRun(call, previous);
     if (previous != nullptr) previous(call);
   };
 }
@@ -287,15 +289,17 @@ bool RunKernel(Call& call, Kernel& kernel, const Geometry& range, Enqueue& enque
   std::shared_ptr<kernels::Program> program = ProgramOf(kernel.parent.get());
   const bool replaced = call.Unlocked([&] {
     const auto checks = ChecksFor(call, program, kernel.name);
+    cl_command_queue observed = launch->event != nullptr ? launch->queue : nullptr;
     if (checks == nullptr) {
       call.layer().reporter.Unchecked("kernel " + kernel.name,
                                       "clsan did not see its program made");
       launch->on_footprints({});
-      return false;
+    } else if (checks->Enqueue(*std::move(launch))) {
+      CollectAtExit();
+      return true;
     }
-    const bool enqueued = checks->Enqueue(*std::move(launch));
-    if (enqueued) CollectAtExit();
-    return enqueued;
+    KernelServices().results.CloseObservable(observed);
+    return false;
   });
   return replaced ? enqueue.Run([] { return ToWord(CL_SUCCESS); }) : enqueue.Run();
 }
@@ -306,7 +310,7 @@ void HookKernelChecks() {
   HookAfter<Api::clCloneKernel, CloneExecInfo>();
   HookAfter<Api::clReleaseKernel, ForgetExecInfo>();
   HookAfter<Api::clGetContextInfo, HideTwins>();
-#define CLSAN_FUNCTION(name, parameters) CloseBatchBefore<Api::name>();
+#define CLSAN_FUNCTION(name, parameters) CloseBatchesBefore<Api::name>();
 #include "layer/functions.inc"
 #undef CLSAN_FUNCTION
   // The calls by which a program learns that a launch is complete.

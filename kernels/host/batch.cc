@@ -7,11 +7,6 @@
 #include "support/ask.h"
 
 namespace clsan::kernels {
-namespace {
-
-constexpr size_t kMaxLaunches = 64;
-
-}  // namespace
 
 Batch::Batch(const cl_icd_dispatch& driver, std::shared_ptr<WorkspacePool> pool,
              cl_command_queue queue)
@@ -26,7 +21,14 @@ Batch::Batch(const cl_icd_dispatch& driver, std::shared_ptr<WorkspacePool> pool,
 
 Batch::~Batch() {
   if (workspace_ == nullptr) return;
-  if (spoiled_ || read_ == nullptr) pool_->Discard(*workspace_);
+  if (!finished_) {
+    pool_->Discard(*workspace_);
+    if (read_ != nullptr && StatusOf(driver_, read_) > CL_COMPLETE) {
+      // Memory has run out, and the pages must outlast the read.
+      alignas(std::shared_ptr<char[]>) char abandoned[sizeof pages_];
+      new (abandoned) std::shared_ptr<char[]>(std::move(pages_));
+    }
+  }
   workspace_.reset();
   pool_->Shrink();
 }
@@ -92,8 +94,8 @@ Batch::State Batch::Poll() const {
 }
 
 void Batch::Deliver(State state) {
-  spoiled_ = state != State::kDone;
-  for (auto& [page, delivery] : launches_) delivery(spoiled_ ? nullptr : &pages_[page]);
+  finished_ = state == State::kDone;
+  for (auto& [page, delivery] : launches_) delivery(finished_ ? &pages_[page] : nullptr);
 }
 
 }  // namespace clsan::kernels

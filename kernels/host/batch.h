@@ -25,6 +25,7 @@ using Delivery = std::function<void(const char* page)>;
 class Batch {
  public:
   enum class State : uint8_t { kRunning, kArriving, kDone, kFailed };
+  static constexpr size_t kMaxLaunches = 64;
 
   // With room for one launch that needs `bytes` at least.
   static absl::StatusOr<std::unique_ptr<Batch>> Open(const cl_icd_dispatch& driver,
@@ -34,6 +35,7 @@ class Batch {
 
   cl_command_queue queue() const { return queue_.get(); }
   bool in_order() const { return in_order_; }
+  bool has_event() const { return kernel_ != nullptr; }
   bool empty() const { return launches_.empty(); }
 
   // Whether a launch that needs so many bytes can join.
@@ -59,7 +61,7 @@ class Batch {
   const Owned<cl_command_queue> queue_;
   const bool in_order_;
   std::shared_ptr<Workspace> workspace_;
-  bool spoiled_ = false;  // Some command may still write the workspace at any time.
+  bool finished_ = false;  // Or else some command may still write the workspace, or the pages.
   uint64_t first_page_ = 0;
   std::vector<std::pair<uint64_t, Delivery>> launches_;  // With their pages.
   Owned<cl_event> zeroed_, kernel_, read_;

@@ -19,6 +19,7 @@ namespace {
 constexpr size_t kManyTwins = 3;
 // A lighter twin for repeated launches is worth compiling once they have had this many items.
 constexpr uint64_t kItemsWorthATwin = 1 << 20;
+constexpr uint64_t kItemsOfAShortLaunch = 1 << 14;
 constexpr uint64_t kItemsWorthARead = 1 << 22;
 
 // Adds what the repeatable hooks, or the others, have measured.
@@ -98,7 +99,7 @@ bool CheckedKernel::Enqueue(Launch launch) {
     Doubt(launch, "its barriers are too many to check for divergence");
   if (const std::string why = WhyUnchecked(launch); !why.empty())
     return LeaveUnchecked(launch, why);
-  services_.results.Collect({});
+  if (!services_.results.has_open()) services_.results.Collect({});
 
   AskImageSizes(services_.driver, plan_, launch);
   const std::string signature = Signature(plan_, launch);
@@ -233,13 +234,18 @@ absl::Status CheckedKernel::Submit(Launch& launch, std::shared_ptr<const Prepara
   }
   const uint64_t bytes = setup.page_size + setup.shadow_size;
   std::unique_ptr<Batch> batch = results.Resume(launch.queue);
-  if (batch == nullptr || !batch->HasRoom(bytes)) {
+  // In a batch, the results of one launch wait for those that follow it. If the program can wait
+  // for that launch alone, they must be few and short.
+  const bool streams = results.IsStreaming() && launch.event != nullptr &&
+                       launch.wait_list.empty() && launch.geometry.Items() <= kItemsOfAShortLaunch;
+  if (batch == nullptr || !batch->HasRoom(bytes) || (batch->has_event() && !streams)) {
     results.Close(std::move(batch));
     auto opened = Batch::Open(driver, pool_, launch.queue, bytes);
     if (!opened.ok()) return opened.status();
     batch = *std::move(opened);
   }
 
+  const bool is_first = batch->empty();
   const Place place = batch->Allot(setup.page_size, setup.shadow_size);
   const bool has_event = launch.event != nullptr || !batch->in_order();
   cl_event ran = nullptr;
@@ -247,9 +253,10 @@ absl::Status CheckedKernel::Submit(Launch& launch, std::shared_ptr<const Prepara
     results.Close(std::move(batch));
     return Refused("its twin", error);
   }
+  if (launch.enqueued != nullptr) *launch.enqueued = true;
   if (launch.event != nullptr) driver.clRetainEvent(*launch.event = ran);
   // A verdict makes later launches cheaper, and a long launch hides the cost of a read.
-  const bool awaited = has_event || launch.hazards != nullptr ||
+  const bool awaited = !batch->in_order() || (has_event && !streams) || launch.hazards != nullptr ||
                        (is_new && any_repeatable_ && prepared->earlier == nullptr) ||
                        launch.geometry.Items() >= kItemsWorthARead;
   batch->Add(
@@ -258,6 +265,7 @@ absl::Status CheckedKernel::Submit(Launch& launch, std::shared_ptr<const Prepara
           const char* page) { self->Deliver(launch, *prepared, page); });
   awaited ? results.Close(std::move(batch)) : results.LeaveOpen(std::move(batch));
   CountChecked();
+  if (is_first && !awaited) results.Collect({});
   return absl::OkStatus();
 }
 

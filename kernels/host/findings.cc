@@ -150,9 +150,9 @@ class Describer : private Names {
     // Items beyond the end of the data often compute with the others, and then store nothing.
     const bool idle = hook.inert && !unset_stored_;
     Finding finding = {.rule = Rule::kKernelUninit,
-                       .severity = hook.aggregate || idle ? Severity::kNote
-                                   : hook.staged          ? Severity::kWarning
-                                                          : Severity::kError};
+                       .severity = hook.excused || idle ? Severity::kNote
+                                   : hook.staged        ? Severity::kWarning
+                                                        : Severity::kError};
     if (hook.form == Form::kUse) {
       finding.message = StrCat("a kernel reads '", hook.expression, "' before giving it a value");
       finding.sites = {SiteOf(hook, StrCat(Item(record.item), " reads ", hook.expression))};

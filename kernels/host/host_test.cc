@@ -215,6 +215,14 @@ TEST(Setup, ShadowIsAtMostTwiceTheBytesWritten) {
 
 TEST(Rewriter, RefusesAMalformedRequest) { EXPECT_EQ(*RunFilter(kRewriter, "plan", "junk"), ""); }
 
+TEST(Rewriter, ParsesAroundAssemblyThatIsNotCalled) {
+  const Plan plan = PlanOf(
+      "int lane(void) { int i; asm volatile(\"mov.u32 %0, %%laneid;\" : \"=r\"(i)); return i; }\n"
+      "kernel void k(global int *a, int n) { a[n] = 1; }");
+  EXPECT_EQ(plan.failure, "");
+  EXPECT_EQ(plan.hooks.size(), 1);
+}
+
 TEST(Rewriter, MayBeMissing) { EXPECT_FALSE(RunFilter("no/such/program", "plan", "").ok()); }
 
 TEST(DiskCache, StaysWithinItsSizeAndSparesOtherFiles) {

@@ -108,6 +108,7 @@ struct Launch {
   std::vector<ExecInfo> exec_info;
   absl::Span<const cl_event> wait_list;
   cl_event* event = nullptr;
+  bool* enqueued = nullptr;  // Set as soon as a twin has taken the launch's place.
   StackId stack = StackId::kNone;
   std::shared_ptr<Hazards> hazards;  // If not null, it is filled in before it is let go.
 

@@ -38,14 +38,28 @@ std::unique_ptr<Batch> ResultCollector::Resume(cl_command_queue queue) {
   return batch;
 }
 
-void ResultCollector::CloseAll() {
+std::vector<std::unique_ptr<Batch>> ResultCollector::TakeOpen(
+    absl::FunctionRef<bool(const Batch&)> which) {
   std::vector<std::unique_ptr<Batch>> batches;
-  {
-    const std::lock_guard lock(mutex_);
-    batches.swap(open_);
-    open_count_ = 0;
+  const std::lock_guard lock(mutex_);
+  for (std::unique_ptr<Batch>& batch : open_) {
+    if (which(*batch)) batches.push_back(std::move(batch));
   }
-  for (std::unique_ptr<Batch>& batch : batches) {
+  std::erase(open_, nullptr);
+  open_count_ = open_.size();
+  return batches;
+}
+
+void ResultCollector::CloseObservable(cl_command_queue queue) {
+  if (!has_open()) return;
+  const auto which = [&](const Batch& batch) {
+    return batch.queue() == queue || batch.has_event();
+  };
+  for (std::unique_ptr<Batch>& batch : TakeOpen(which)) Close(std::move(batch));
+}
+
+void ResultCollector::CloseAll() {
+  for (std::unique_ptr<Batch>& batch : TakeOpen([](const Batch&) { return true; })) {
     const Owned<cl_command_queue> queue(batch->queue(), {driver_.clReleaseCommandQueue});
     driver_.clRetainCommandQueue(queue.get());
     Close(std::move(batch));
@@ -56,6 +70,7 @@ void ResultCollector::CloseAll() {
 void ResultCollector::Collect(std::chrono::milliseconds patience) {
   using State = Batch::State;
   if (!has_closed()) return;
+  if (patience.count() > 0) streak_ = 0;
   const auto deadline = std::chrono::steady_clock::now() + patience;
   // The driver is never called with the lock held, so each batch is looked at through a copy.
   const auto next = [&](cl_command_queue& queue, size_t& index) -> std::shared_ptr<Batch> {

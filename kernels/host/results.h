@@ -10,13 +10,15 @@
 #include <mutex>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "kernels/host/batch.h"
 
 namespace clsan::kernels {
 
 // A program can learn that a launch without an event is complete only through another call on its
-// queue, so its batch stays open until then. Results are polled for rather than called back, so
-// nothing of ours runs on a driver's thread. Thread-safe.
+// queue, so its batch can stay open until then. One with events must be closed before any call that
+// could look at them. Results are polled for rather than called back, so nothing of ours runs on a
+// driver's thread. Thread-safe.
 class ResultCollector {
  public:
   explicit ResultCollector(const cl_icd_dispatch& driver) : driver_(driver) {}
@@ -27,6 +29,12 @@ class ResultCollector {
 
   // Hands out the queue's open batch, or null.
   std::unique_ptr<Batch> Resume(cl_command_queue queue);
+
+  // Closes the batch of `queue`, which may be null, and all that have events.
+  void CloseObservable(cl_command_queue queue);
+
+  // Counts a launch. Returns whether many have gone by since the program last waited for any.
+  bool IsStreaming() { return ++streak_ > Batch::kMaxLaunches; }
 
   // Closes and flushes all.
   void CloseAll();
@@ -39,7 +47,10 @@ class ResultCollector {
   void Collect(std::chrono::milliseconds patience);
 
  private:
+  std::vector<std::unique_ptr<Batch>> TakeOpen(absl::FunctionRef<bool(const Batch&)> which);
+
   const cl_icd_dispatch& driver_;
+  std::atomic<size_t> streak_ = 0;
   std::atomic<size_t> open_count_ = 0;
   std::atomic<size_t> closed_count_ = 0;
   std::mutex mutex_;

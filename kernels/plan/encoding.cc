@@ -19,40 +19,43 @@ struct nlohmann::adl_serializer<clsan::kernels::Formula> {
 
 namespace clsan::kernels {
 
-// Steps are many, and so go without the names of their members.
-void to_json(nlohmann::json& out, const Step& step) {
-  out = nlohmann::json::array({step.op, step.number, step.operands, step.bits, step.is_signed});
-}
-void from_json(const nlohmann::json& in, Step& step) {
-  step = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4)};
-}
+// A struct is an array of its members, which is much quicker to decode than a map of them.
+#define CLSAN_PUT(member) out.emplace_back(value.member);
+#define CLSAN_GET(member) in.at(index++).get_to(value.member);
+#define CLSAN_ENCODED(Type, ...)                                      \
+  void to_json(nlohmann::json& out, const Type& value) {              \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(CLSAN_PUT, __VA_ARGS__)) \
+  }                                                                   \
+  void from_json(const nlohmann::json& in, Type& value) {             \
+    size_t index = 0;                                                 \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(CLSAN_GET, __VA_ARGS__)) \
+  }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, source, options, directory, headers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceMacros, defined, undefined)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLine, file, number, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FlatSource, text, origins, parse_arguments, build_options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FlattenRequest, units, macros, address_bits)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FlattenReply, failure, source, included, doubtful)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanRequest, source, kernel)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Quotient, dividend, divisor)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Comparison, left, kind, right, is_signed, loop)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, object, is_signed, steers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Object, name, space, parameter, size, element_size, read,
-                                   written, staged, opaque, tracks_unset)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hook, form, line, function, expression, repeatable, action,
-                                   space, objects, open, address, offset, size, extent, alignment,
-                                   exact, is_volatile, aggregate, staged, inert, own, peeks,
-                                   builtin, types, certain, forced, meeting, same_in_all_groups,
-                                   guards, guards_suffice)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Script, routines, variables)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gap, what, why)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, offset, number, size, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Element, size, fields, typed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, elements, unrepeatable, unportable, sees_groups,
-                                   makes_integers, approximates, follows_pointers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, failure, refusal, output, kernel, parameters, objects,
-                                   hooks, quotients, gaps, steered_by_groups, orders_by_atomics,
-                                   orders_by_sub_group, text, script)
+CLSAN_ENCODED(Step, op, number, operands, bits, is_signed)
+CLSAN_ENCODED(Unit, source, options, directory, headers)
+CLSAN_ENCODED(DeviceMacros, defined, undefined)
+CLSAN_ENCODED(SourceLine, file, number, text)
+CLSAN_ENCODED(FlatSource, text, origins, parse_arguments, build_options)
+CLSAN_ENCODED(FlattenRequest, units, macros, address_bits)
+CLSAN_ENCODED(FlattenReply, failure, source, included, doubtful)
+CLSAN_ENCODED(PlanRequest, source, kernel)
+CLSAN_ENCODED(Quotient, dividend, divisor)
+CLSAN_ENCODED(Comparison, left, kind, right, is_signed, loop)
+CLSAN_ENCODED(Parameter, name, object, is_signed, steers)
+CLSAN_ENCODED(Object, name, space, parameter, size, element_size, read, written, staged, opaque,
+              tracks_unset)
+CLSAN_ENCODED(Hook, form, line, function, expression, repeatable, action, space, objects, open,
+              address, offset, size, extent, alignment, exact, is_volatile, excused, staged, inert,
+              own, peeks, builtin, types, certain, forced, meeting, same_in_all_groups, guards,
+              guards_suffice)
+CLSAN_ENCODED(Script, routines, variables)
+CLSAN_ENCODED(Gap, what, why)
+CLSAN_ENCODED(Field, name, offset, number, size, count)
+CLSAN_ENCODED(Element, size, fields, typed)
+CLSAN_ENCODED(Output, elements, unrepeatable, unportable, sees_groups, makes_integers, approximates,
+              follows_pointers)
+CLSAN_ENCODED(Plan, failure, refusal, output, kernel, parameters, objects, hooks, quotients, gaps,
+              steered_by_groups, orders_by_atomics, orders_by_sub_group, text, script)
 
 // MessagePack, unlike JSON text, carries source that is not valid UTF-8.
 template <typename T>

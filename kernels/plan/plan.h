@@ -65,7 +65,8 @@ enum class Form : uint8_t {
   kStore,        // (pointer, value), giving the value.
   kVectorStore,  // (pointer, value), in place of vstoreN.
   kRedirect,     // (pointer), giving it back or, if it is bad, a harmless one.
-  kImage,        // In place of an image function, with its arguments.
+  kImage,        // In place of an image function, with its arguments. For a read with a sampler,
+                 // which has no `builtin`: (image, coordinates), giving those back.
   kCopy,         // In place of an asynchronous copy, with its arguments. Describes the destination.
   kCopySource,   // Not called. Follows a kCopy, and describes its source.
   kWait,         // (), before wait_group_events.
@@ -98,11 +99,13 @@ struct Hook {
   uint64_t alignment = 1;          // Of the bytes accessed.
   bool exact = true;               // Or else only some of those bytes are accessed.
   bool is_volatile = false;
-  bool aggregate = false;  // A whole struct, of which parts may rightly have no value.
-  bool staged = false;     // A read whose value is only put aside, perhaps never to be used.
-  bool inert = false;      // A read whose value can matter only through a store by the same item.
-  bool own = false;        // A read that is spelled like a write in the same function.
-  bool peeks = false;      // A plain read that prepares an atomic operation on the same object.
+  // A read that rightly may find no value: of a whole struct, or of an argument that its function
+  // overwrites.
+  bool excused = false;
+  bool staged = false;  // A read whose value is only put aside, perhaps never to be used.
+  bool inert = false;   // A read whose value can matter only through a store by the same item.
+  bool own = false;     // A read that is spelled like a write in the same function.
+  bool peeks = false;   // A plain read that prepares an atomic operation on the same object.
 
   std::string builtin;             // The function that the hook stands in for.
   std::vector<std::string> types;  // Its result and parameters; or just the value's type.

@@ -174,7 +174,7 @@ class AccessHooker {
     if (!NeedsCheck(hook)) return;
     if (!hook.exact && Writes(hook.action)) StopTrackingUnset(hook);
     hook.is_volatile = whole.isVolatileQualified();
-    hook.aggregate = type->isRecordType();
+    hook.excused = type->isRecordType() || IsOverwrittenByCallee(bench_, operation);
     hook.inert = type->hasFloatingRepresentation() &&
                  (StaysIn(hook, Space::kPrivate) || StaysIn(hook, Space::kLocal));
     hook.expression = source_.Of(lvalue);
@@ -271,7 +271,12 @@ class AccessHooker {
     switch (builtin.kind) {
       case Builtin::kImageRead:
       case Builtin::kImageWrite:
-        if (MustBeInRange(call)) StandIn(Form::kImage, std::move(hook), call, access);
+        if (!MustBeInRange(call)) break;
+        if (call->getArg(1)->getType()->isSamplerT()) {
+          HookCoordinates(std::move(hook), call, access);
+        } else {
+          StandIn(Form::kImage, std::move(hook), call, access);
+        }
         break;
       case Builtin::kCopy:
         if (operand == call->getArg(0)) {
@@ -316,6 +321,18 @@ class AccessHooker {
     constexpr int64_t kAddressingModeBits = 0xe;  // All clear in CLK_ADDRESS_NONE.
     const std::optional<int64_t> bits = ConstantOf(context_, sampler);
     return bits && (*bits & kAddressingModeBits) == 0;
+  }
+
+  // The call stays as it is: NVIDIA loses a program-scope sampler that is passed to a function.
+  void HookCoordinates(Hook hook, const clang::CallExpr* call, const Access& access) {
+    const clang::Expr* image = call->getArg(0);
+    const std::string type = TypeName(context_, call->getArg(2)->getType());
+    hook.form = Form::kImage;
+    hook.builtin.clear();
+    hook.types = {type, TypeName(context_, image->getType()), type};
+    const int number = bench_.Add(std::move(hook), call, access.address.taint);
+    bench_.edits.Wrap(call->getArg(2),
+                      absl::StrCat(Workbench::Open(number), ", ", source_.Of(image), ", "), ")");
   }
 
   void StandIn(Form form, Hook hook, const clang::CallExpr* call, const Access& access) {

@@ -262,8 +262,9 @@ Plan MakePlan(const PlanRequest& request) {
   Plan plan = {.kernel = request.kernel};
   const auto use = [&](clang::ASTContext& context) { PlanKernel(context, request.source, plan); };
   const absl::Status parsed = Parse(request.source, {}, use);
-  // Drivers let programs use parts of OpenCL C 2.0 that they do not admit to having.
-  if (!parsed.ok() && !Parse(request.source, {"-cl-std=CL2.0"}, use).ok())
+  // Drivers let programs use `asm`, and parts of OpenCL C 2.0 that they do not admit to having.
+  if (!parsed.ok() && !Parse(request.source, {"-fasm"}, use).ok() &&
+      !Parse(request.source, {"-cl-std=CL2.0"}, use).ok())
     plan.failure = std::string(parsed.message());
   return plan;
 }

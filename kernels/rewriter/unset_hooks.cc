@@ -1,9 +1,41 @@
 // Hooks for private variables that may be read before they have a value.
+#include <algorithm>
 #include <map>
+#include <optional>
 
 #include "kernels/rewriter/workbench.h"
 
 namespace clsan::kernels {
+
+bool IsOverwrittenByCallee(const Workbench& bench, const clang::Expr* load) {
+  const auto* call = llvm::dyn_cast_or_null<clang::CallExpr>(
+      bench.parents.getParentIgnoreParenImpCasts(const_cast<clang::Expr*>(load)));
+  const Instance* callee = call != nullptr ? bench.instance.calls.lookup(call) : nullptr;
+  if (callee == nullptr) return false;
+  const clang::VarDecl* parameter = nullptr;
+  for (unsigned i = 0; i < std::min(call->getNumArgs(), callee->function->getNumParams()); ++i) {
+    if (call->getArg(i)->IgnoreParenImpCasts() == load->IgnoreParenImpCasts())
+      parameter = callee->function->getParamDecl(i);
+  }
+  const auto names = [&](const clang::Stmt* node) {
+    const auto* reference = llvm::dyn_cast<clang::DeclRefExpr>(node);
+    return reference != nullptr && reference->getDecl() == parameter;
+  };
+  // The first mention decides.
+  std::optional<bool> overwritten;
+  ForEachNode(callee->function->getBody(), [&](const clang::Stmt* node) {
+    if (overwritten) return;
+    if (names(node)) overwritten = false;
+    const auto* store = llvm::dyn_cast<clang::BinaryOperator>(node);
+    if (store == nullptr || store->getOpcode() != clang::BO_Assign ||
+        RootVariable(store->getLHS()) != parameter) {
+      return;
+    }
+    overwritten = true;
+    ForEachNode(store->getRHS(), [&](const clang::Stmt* part) { *overwritten &= !names(part); });
+  });
+  return parameter != nullptr && overwritten.value_or(true);
+}
 
 void HookUnsetVariables(Workbench& bench) {
   const clang::Stmt* body = bench.instance.function->getBody();
@@ -31,7 +63,8 @@ void HookUnsetVariables(Workbench& bench) {
     std::string before = "((";
     if (Reads(access.action)) {
       Hook hook = {.form = Form::kUse, .expression = name};
-      hook.aggregate = operation->getType()->isRecordType();
+      hook.excused =
+          operation->getType()->isRecordType() || IsOverwrittenByCallee(bench, operation);
       hook.inert = operation->getType()->hasFloatingRepresentation();
       const int number = bench.Add(std::move(hook), operation, access.taint);
       absl::StrAppend(&before, Workbench::Open(number), ", ", flag, "), ");

@@ -77,6 +77,9 @@ struct Workbench {
   Edits edits;
 };
 
+// Whether a load only gives an argument to a function that assigns it before any use.
+bool IsOverwrittenByCallee(const Workbench& bench, const clang::Expr* load);
+
 // The passes, in the order in which they must run. Callees come before their callers.
 void HookAccesses(Workbench& bench);
 void HookUnsetVariables(Workbench& bench);

@@ -65,6 +65,7 @@ class HookWriter {
       names.push_back(StrCat("a", i - 1));
       StrAppend(&parameters, ", ", hook.types[i], " ", names.back());
     }
+    if (hook.builtin.empty()) return {parameters, "  return a1;\n"};
     return {parameters, StrCat(hook.types[0] == "void" ? "  " : "  return ", hook.builtin, "(",
                                absl::StrJoin(names, ", "), ");\n")};
   }
@@ -379,7 +380,7 @@ class HookWriter {
 
   std::string CheckImage(int n, const Hook& hook) const {
     const std::string& image = hook.types[1];
-    const bool sampled = hook.types[2] == "sampler_t";
+    const bool sampled = hook.builtin.empty();
     // Asking the image is slow on a GPU.
     const bool known = hook.objects.size() == 1 && !hook.open;
     std::vector<std::string> limits;
@@ -393,13 +394,12 @@ class HookWriter {
     // A sampler clamps the layer, whatever its mode.
     if (absl::StrContains(image, "array") && !sampled) add(3, "array_size");
 
-    const char* coordinate = sampled ? "a2" : "a1";
-    const bool is_vector = hook.types[sampled ? 3 : 2] != "int";
+    const bool is_vector = hook.types[2] != "int";
     std::string code = "  uint at[3] = {0, 0, 0}, limit[3] = {1, 0, 0}, outside = 0;\n";
     for (size_t i = 0; i < limits.size(); ++i) {
       SubstituteAndAppend(
-          &code, "  at[$0] = $1$2;\n  limit[$0] = $3;\n  outside |= at[$0] >= limit[$0];\n", i,
-          coordinate, is_vector ? StrCat(".s", i) : "", limits[i]);
+          &code, "  at[$0] = a1$1;\n  limit[$0] = $2;\n  outside |= at[$0] >= limit[$0];\n", i,
+          is_vector ? StrCat(".s", i) : "", limits[i]);
     }
     // A sampled read does no harm, and so goes ahead.
     const std::string leave = sampled ? ""

@@ -96,6 +96,23 @@ SCENARIO(image_read_without_clamp, "error kernel-bounds") {
       "  int x = get_global_id(0); out[x] = read_imageui(from, s, (int2)(x + 1, 0)).x; }");
 }
 
+SCENARIO(sampler_at_program_scope, "none") {
+  int pixels[N], row[32];
+  for (int i = 0; i < N; i++) pixels[i] = i % 256;
+  cl_mem from = image(CL_MEM_OBJECT_IMAGE2D, NULL), out = ramp();
+  CHECK(clEnqueueWriteImage(queue, from, CL_TRUE, (size_t[]){0, 0, 0}, (size_t[]){32, 32, 1}, 0, 0,
+                            pixels, 0, NULL, NULL));
+  cl_kernel k = build(
+      "const sampler_t s = CLK_NORMALIZED_COORDS_FALSE | CLK_FILTER_NEAREST;\n"
+      "kernel void k(read_only image2d_t from, global int *out) {\n"
+      "  int x = get_global_id(0); out[x] = read_imageui(from, s, (int2)(x, 1)).x; }");
+  SET_ARG(k, 0, from);
+  SET_ARG(k, 1, out);
+  LAUNCH(queue, k, 32, 32);
+  READ_BLOCKING(queue, out, row);
+  for (int x = 0; x < 32; x++) CHECK(row[x] != 32 + x);
+}
+
 // The second launch has the shape of the first, so only what depends on data is checked again.
 SCENARIO(index_goes_bad_in_later_launch, "error kernel-bounds") {
   cl_mem indices = ramp();

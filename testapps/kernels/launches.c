@@ -119,6 +119,21 @@ SCENARIO(seen_through_a_marker, "error kernel-bounds") {
   if (!fixed) _exit(0);
 }
 
+// The last launches of a stream share a read, though they have events.
+SCENARIO(stream_with_events, "error kernel-bounds") {
+  cl_mem good = ramp(), next = ramp();
+  CHECK(clEnqueueFillBuffer(queue, next, &(int){N - fixed}, sizeof(int), 0, sizeof(int), 0, NULL,
+                            NULL));
+  cl_kernel k = build_for(KERNEL "b[gid] = a[a[gid]]; }", good, ramp());
+  for (int launch = 0; launch < 100; launch++) {
+    if (launch == 99) SET_ARG(k, 0, next);
+    CHECK(clEnqueueNDRangeKernel(queue, k, 1, NULL, &(size_t){N}, &(size_t){GROUP}, 0, NULL,
+                                 &events[launch]));
+  }
+  CHECK(clWaitForEvents(1, &events[99]));
+  if (!fixed) _exit(0);
+}
+
 // Prints what a program can see of a launch, for comparing with a run without clsan.
 SCENARIO(observed, "error kernel-bounds") {
   cl_command_queue profiled = another_queue(CL_QUEUE_PROFILING_ENABLE);

@@ -42,6 +42,12 @@ SCENARIO(unset_value_prevents_the_store, "error kernel-uninit") {
   run(KERNEL "float x; if (FIXED || a[gid] < 0) x = 0; if (x * 0 > 1) b[gid] = 1; }");
 }
 
+SCENARIO(argument_is_only_overwritten, "error kernel-uninit") {
+  run("int2 product(int2 c, int x) { c.x = x * x; c.y = x; return c; }\n"
+      "int2 sum(int2 c, int x) { c = c + x; return c; }\n" KERNEL
+      "int2 r; r = FIXED ? product(r, gid) : sum(r, gid); b[gid] = r.x; }");
+}
+
 SCENARIO(set_in_parts_or_by_builtin, "none") {
   run("typedef struct { char tag; int value; } Padded;\n" KERNEL
       "float2 v; v.x = 1; sincos(1.0f, (private float *)&v + 1);\n"
