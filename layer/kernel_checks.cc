@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -22,7 +23,7 @@ namespace {
 // How long the results of a finished kernel may take to reach the host.
 constexpr std::chrono::milliseconds kPatience(50);
 constexpr std::chrono::milliseconds kPatienceAtExit(5000);
-constexpr int kNapsAtExit = 200;
+constexpr std::chrono::milliseconds kHasteAtExit(200);
 
 // What the driver tells of a parameter, which is nothing unless the program was built to keep it.
 Parameter AskParameter(const cl_icd_dispatch& driver, cl_kernel kernel, cl_uint index) {
@@ -184,23 +185,48 @@ auto FootprintsTo(const Ref<Command>& command) {
   };
 }
 
-// Registered after the driver has started, so that it runs before the driver's own exit handlers.
+bool HasUnsetUserEvent() {
+  Layer& layer = Layer::Get();
+  const std::lock_guard lock(layer.mutex);
+  bool found = false;
+  layer.tracker.objects().ForEachAlive(Event::kKind, [&](const Object& object) {
+    const auto& command = static_cast<const Event&>(object).command;
+    found |= command && command->position.chain && command->position.chain->IsClosedGate();
+  });
+  return found;
+}
+
+// Gives the launches that are left some time to finish. Does it once.
+void CollectLast(std::chrono::milliseconds patience) {
+  static std::atomic<bool> done = false;
+  if (done.exchange(true)) return;
+  kernels::ResultCollector& results = KernelServices().results;
+  results.CloseAll();
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  results.Collect(kPatienceAtExit);
+  while (results.has_closed() && std::chrono::steady_clock::now() < deadline) {
+    usleep(1000);
+    results.Collect(kPatience);
+  }
+  if (results.has_closed()) {
+    Layer::Get().reporter.Unchecked("some launches",
+                                    "they were unfinished when the program exited");
+  }
+}
+
+// The main thread's objects are destroyed before any exit handler runs, while a driver that is
+// still compiling a twin has its statics. Failing that, the handler is registered after the driver
+// has started, so that it runs before the driver's own.
 void CollectAtExit() {
   static const pid_t process = getpid();
+  struct Collector {
+    ~Collector() {
+      if (gettid() == process) CollectLast(HasUnsetUserEvent() ? kHasteAtExit : kPatienceAtExit);
+    }
+  };
+  thread_local const Collector collector;
   [[maybe_unused]] static const int registered = std::atexit([] {
-    if (getpid() != process) return;
-    kernels::ResultCollector& results = KernelServices().results;
-    results.CloseAll();
-    results.Collect(kPatienceAtExit);
-    // Rusticl may mark a command complete a moment after one that follows it.
-    for (int naps = 0; naps < kNapsAtExit && results.has_closed(); ++naps) {
-      usleep(1000);
-      results.Collect(kPatience);
-    }
-    if (results.has_closed()) {
-      Layer::Get().reporter.Unchecked("some launches",
-                                      "they were unfinished when the program exited");
-    }
+    if (getpid() == process) CollectLast(kHasteAtExit);
   });
 }
 

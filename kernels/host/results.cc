@@ -60,11 +60,14 @@ void ResultCollector::CloseObservable(cl_command_queue queue) {
 
 void ResultCollector::CloseAll() {
   for (std::unique_ptr<Batch>& batch : TakeOpen([](const Batch&) { return true; })) {
-    const Owned<cl_command_queue> queue(batch->queue(), {driver_.clReleaseCommandQueue});
-    driver_.clRetainCommandQueue(queue.get());
     Close(std::move(batch));
-    driver_.clFlush(queue.get());
   }
+  std::vector<std::shared_ptr<Batch>> last;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [queue, batches] : closed_) last.push_back(batches.back());
+  }
+  for (const std::shared_ptr<Batch>& batch : last) driver_.clFlush(batch->queue());
 }
 
 void ResultCollector::Collect(std::chrono::milliseconds patience) {

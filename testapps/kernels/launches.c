@@ -134,6 +134,13 @@ SCENARIO(stream_with_events, "error kernel-bounds") {
   if (!fixed) _exit(0);
 }
 
+// The driver may still be compiling the twin when the program exits.
+SCENARIO(never_waited_for, "error kernel-bounds +object-leak") {
+  run(KERNEL "b[gid] = a[a[gid] + !FIXED]; }");
+  CHECK(clFlush(queue));
+  if (!fixed) exit(0);
+}
+
 // Prints what a program can see of a launch, for comparing with a run without clsan.
 SCENARIO(observed, "error kernel-bounds") {
   cl_command_queue profiled = another_queue(CL_QUEUE_PROFILING_ENABLE);
