@@ -99,8 +99,41 @@ KERNEL(scatter) {
   y[order[i]] = x[i];
 }
 
-// CUDA has no such vectors or images.
+// The rest are not timed as CUDA, which lacks their vectors, images or functions.
 #ifndef __CUDACC__
+
+constant float kWeights[9] = {0.02f, 0.06f, 0.12f, 0.18f, 0.24f, 0.18f, 0.12f, 0.06f, 0.02f};
+
+KERNEL(convolution) {
+  local float line[256 + 8];
+  const int lane = get_local_id(0), start = get_group_id(0) * 256 - 4;
+  for (int i = lane; i < 256 + 8; i += 256) line[i] = x[clamp(start + i, 0, n - 1)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  float sum = 0;
+  for (int i = 0; i < 9; i++) sum += kWeights[i] * line[lane + i];
+  y[get_global_id(0)] = sum;
+}
+
+KERNEL(search) {
+  const int i = get_global_id(0);
+  int low = 0, high = n;
+  while (low < high) {
+    const int middle = (low + high) / 2;
+    if (order[middle] < i) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  y[i] = low;
+}
+
+// The red half of a Gauss-Seidel sweep, in place.
+KERNEL(relax) {
+  const int column = get_global_id(0), row = get_global_id(1), i = row * n + column;
+  if ((row + column) % 2 != 0 || row < 1 || column < 1 || row > n - 2 || column > n - 2) return;
+  y[i] = 0.25f * (y[i - 1] + y[i + 1] + y[i - n] + y[i + n] - x[i]);
+}
 
 KERNEL(nbody) {
   const int i = get_global_id(0);

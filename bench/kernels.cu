@@ -1,5 +1,5 @@
 // kernels [small]: times the kernels of kernels.cl as CUDA, for comparing with compute-sanitizer.
-// Prints "ROW NANOSECONDS", as kernels.cc does. Those with vectors or images are left out.
+// Prints "ROW NANOSECONDS", as kernels.cc does. Those that need more of OpenCL C are left out.
 #include <cstdio>
 #include <cstdlib>
 #include <map>

@@ -9,18 +9,6 @@ KERNEL(transpose) {
   y[(left + r) * n + top + c] = tile[c][r];
 }
 
-constant float kWeights[9] = {0.02f, 0.06f, 0.12f, 0.18f, 0.24f, 0.18f, 0.12f, 0.06f, 0.02f};
-
-KERNEL(convolution) {
-  local float line[256 + 8];
-  const int lane = get_local_id(0), start = get_group_id(0) * 256 - 4;
-  for (int i = lane; i < 256 + 8; i += 256) line[i] = x[clamp(start + i, 0, n - 1)];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  float sum = 0;
-  for (int i = 0; i < 9; i++) sum += kWeights[i] * line[lane + i];
-  y[get_global_id(0)] = sum;
-}
-
 // One pass of a radix sort within each group.
 KERNEL(split) {
   local int ones[256];
@@ -62,31 +50,34 @@ KERNEL(cluster) {
   y[i] = nearest;
 }
 
-KERNEL(search) {
-  const int i = get_global_id(0);
-  int low = 0, high = n;
-  while (low < high) {
-    const int middle = (low + high) / 2;
-    if (order[middle] < i) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  y[i] = low;
-}
-
-// The red half of a Gauss-Seidel sweep, in place.
-KERNEL(relax) {
-  const int column = get_global_id(0), row = get_global_id(1), i = row * n + column;
-  if ((row + column) % 2 != 0 || row < 1 || column < 1 || row > n - 2 || column > n - 2) return;
-  y[i] = 0.25f * (y[i - 1] + y[i + 1] + y[i - n] + y[i + n] - x[i]);
-}
-
 // Two by two, over rows of 128.
 KERNEL(pooling) {
   const int i = get_global_id(0);
   if (i >= n / 4) return;
   global const float *corner = x + i / 64 * 256 + i % 64 * 2;
   y[i] = fmax(fmax(corner[0], corner[1]), fmax(corner[128], corner[129]));
+}
+
+// Turns a square about its centre, and takes the nearest element.
+KERNEL(warp) {
+  const float u = get_global_id(0) - n / 2.0f, v = get_global_id(1) - n / 2.0f;
+  const int column = n / 2 + 0.96f * u - 0.28f * v, row = n / 2 + 0.28f * u + 0.96f * v;
+  const bool inside = column >= 0 && column < n && row >= 0 && row < n;
+  y[get_global_id(1) * n + get_global_id(0)] = inside ? x[row * n + column] : 0;
+}
+
+// One stage of a Walsh-Hadamard transform, in place.
+KERNEL(walsh) {
+  const int i = get_global_id(0), low = i / 512 * 1024 + i % 512;
+  if (i >= n / 2) return;
+  const float a = y[low], b = y[low + 512];
+  y[low] = M_SQRT1_2_F * (a + b);
+  y[low + 512] = M_SQRT1_2_F * (a - b);
+}
+
+// Follows links until it comes to a small value.
+KERNEL(chase) {
+  int at = get_global_id(0), steps = 0;
+  while (x[at] > 0.25f && steps < 16) at = order[at], steps++;
+  y[get_global_id(0)] = steps;
 }

@@ -32,13 +32,16 @@ inline constexpr Workload kWorkloads[] = {
     {"scatter", false, 16, 22, 24},
     {"image", true, 14, 18, 24},
     {"transpose", true, 14, 20, 24, "unseen"},
-    {"convolution", false, 15, 21, 25, "unseen"},
+    {"convolution", false, 15, 21, 25},
     {"split", false, 15, 19, 23, "unseen"},
     {"compact", false, 17, 21, 25, "unseen"},
     {"cluster", false, 15, 19, 25, "unseen"},
-    {"search", false, 13, 19, 23, "unseen"},
-    {"relax", true, 14, 20, 24, "unseen"},
+    {"search", false, 13, 19, 23},
+    {"relax", true, 14, 20, 24},
     {"pooling", false, 17, 21, 25, "unseen"},
+    {"warp", true, 14, 20, 24, "unseen"},
+    {"walsh", false, 17, 21, 25, "unseen"},
+    {"chase", false, 15, 19, 23, "unseen"},
 };
 
 // One workload at one size.

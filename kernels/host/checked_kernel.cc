@@ -109,10 +109,8 @@ bool CheckedKernel::Enqueue(Launch launch) {
     launch.on_footprints(*earlier);
     return false;
   }
-  if (earlier != nullptr &&
-      (!any_repeatable_ || (items_repeated_ += launch.geometry.Items()) < kItemsWorthATwin)) {
-    earlier = nullptr;
-  }
+  if (earlier != nullptr && any_repeatable_) items_repeated_ += launch.geometry.Items();
+  if (items_repeated_ < kItemsWorthATwin) earlier = nullptr;
   if (prepared != nullptr && prepared->earlier == earlier) {
     if (prepared->twin == nullptr) return RunProved(launch, *prepared);
     if (Submit(launch, std::move(prepared), /*is_new=*/false).ok()) return true;

@@ -133,11 +133,10 @@ CLSAN_INLINE void clsan_widen(__private clsan_offset* bounds, ulong at, ulong si
                                      (w)->group % CLSAN_STRIPES * CLSAN_STRIPE_WORDS + (word)))
 
 CLSAN_INLINE void clsan_publish(__private clsan_item* w, uint word, clsan_offset value) {
-  if (value != 0) CLSAN_ATOMIC_MAX(CLSAN_PUBLISHED(w, word), value);
-}
-
-CLSAN_INLINE void clsan_publish_if_new(__private clsan_item* w, uint word, clsan_offset value) {
-  if (value > *CLSAN_PUBLISHED(w, word)) clsan_publish(w, word, value);
+  // On a CPU a look is cheaper than an atomic operation.
+  if (value > (CLSAN_CPU ? *CLSAN_PUBLISHED(w, word) : 0)) {
+    CLSAN_ATOMIC_MAX(CLSAN_PUBLISHED(w, word), value);
+  }
 }
 
 // Barriers.

@@ -293,16 +293,16 @@ class TwinWriter {
       StrAppend(&clears_, "if (clsan->w.lane == 0) { clsan_pool[0] = 0; ", each("$1 = 0; "), "} ");
       StrAppend(&leave_, each("if ($0 > $1) $1 = $0; "),
                 "if (++clsan_pool[0] == clsan->w.lanes) { ",
-                each("clsan_publish_if_new(&clsan->w, $2, $1); "), "} ");
+                each("clsan_publish(&clsan->w, $2, $1); "), "} ");
       return;
     }
     // Elsewhere the first and the last item usually hold the extremes, and spare the rest the
-    // atomics.
-    constexpr char kLead[] = "$1 = $0; clsan_publish(&clsan->w, $2, $0); ";
-    StrAppend(&leave_, "if (clsan->w.lane == 0) { ", each(kLead, 0, 2),
-              "} if (clsan->w.lane == clsan->w.lanes - 1) { ", each(kLead, 1, 2),
-              "} barrier(CLK_LOCAL_MEM_FENCE); ",
-              each("if ($0 > $1) clsan_publish_if_new(&clsan->w, $2, $0); "));
+    // atomics. Nothing is read from global memory, which would keep a GPU's group waiting.
+    StrAppend(&leave_, "if (clsan->w.lane == 0) { ", each("$1 = $0; ", 0, 2),
+              "} if (clsan->w.lane == clsan->w.lanes - 1) { ", each("$1 = $0; ", 1, 2),
+              "} barrier(CLK_LOCAL_MEM_FENCE); ", each("if ($0 > $1) CLSAN_ATOMIC_MAX(&$1, $0); "),
+              "barrier(CLK_LOCAL_MEM_FENCE); if (clsan->w.lane == 0) { ",
+              each("clsan_publish(&clsan->w, $2, $1); "), "} ");
   }
 
   void AddSynchronisation() {
