@@ -7,10 +7,28 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "layer/bypass.h"
 #include "layer/python.h"
 #include "rules/wording.h"
 
 namespace clsan {
+namespace {
+
+[[gnu::always_inline]] inline StackId StackOf(Layer& layer, const Function& function,
+                                              const void* frame, ThreadState& thread) {
+  try {
+    const StackId stack = CaptureStack(frame, thread);
+    if (layer.runs_python && function.is_shown) [[unlikely]]
+      return python::Stack(stack);
+    return stack;
+  } catch (const std::bad_alloc&) {
+    const std::lock_guard lock(layer.mutex);
+    layer.GiveUp();
+    return StackId::kNone;
+  }
+}
+
+}  // namespace
 
 // The arguments are the call's own, which the compiler would otherwise load again and again.
 inline void Call::UseHandles(const Function& function, const Word* arguments,
@@ -24,19 +42,16 @@ inline void Call::UseHandles(const Function& function, const Word* arguments,
 
 Word Dispatch(const Function& function, Word* arguments, const void* frame) {
   ThreadState& thread = ThreadState::Get();
-  StackId stack = CaptureStack(frame, thread);
   Layer& layer = Layer::Get();
-  if (layer.runs_python && function.is_shown) [[unlikely]]
-    stack = python::Stack(stack);
-  Call call(layer, function, arguments, thread, stack);
+  Call call(layer, function, arguments, thread, StackOf(layer, function, frame, thread));
   thread.open_calls = thread.open_calls + 1;
   {
     std::lock_guard lock(layer.mutex);
     try {
       if (layer.checking) {
         layer.reporter.Count(Counter::kCalls, thread);
-        const CallRecord record(thread.journal, layer.reporter.Record(function.name, stack),
-                                call.error_);
+        const CallRecord record(
+            thread.journal, layer.reporter.Record(function.name, call.site().stack), call.error_);
         call.UseHandles(function, arguments, layer.tracker.objects());
         if (function.hook != nullptr) function.hook(call);
         if (!call.forwarded_) call.Forward();
@@ -45,9 +60,21 @@ Word Dispatch(const Function& function, Word* arguments, const void* frame) {
     } catch (const std::bad_alloc&) {
       layer.GiveUp();
     }
+    if (!layer.checking) [[unlikely]]
+      call.FinishUnchecked();
   }
   thread.open_calls = thread.open_calls - 1;
-  return call.forwarded_ ? call.result_ : function.invoke(function.target, arguments);
+  return call.result_;
+}
+
+void Call::FinishUnchecked() {
+  if (!forwarded_) {
+    for (int index = 0; index < function_.arity; ++index) {
+      if ((replaced_ >> index & 1) != 0) arguments_[index] = originals_[index];
+    }
+    result_ = Bypass(layer_, function_, arguments_);
+  }
+  ReturnMemory(layer_);
 }
 
 Description Call::Describe(const Function& enqueue, Word* arguments) {
@@ -57,12 +84,6 @@ Description Call::Describe(const Function& enqueue, Word* arguments) {
   imagined.UseHandles(enqueue, arguments, tracker_.objects());
   enqueue.hook(imagined);
   return description;
-}
-
-absl::Span<const cl_event> Call::wait_list() const {
-  if (function_.wait_list < 0) return {};
-  const auto* events = argument<const cl_event*>(function_.wait_list);
-  return {events, events == nullptr ? 0 : argument<cl_uint>(function_.wait_list - 1)};
 }
 
 Object* Call::UseStale(Object& object) {
@@ -76,17 +97,19 @@ Object* Call::UseStale(Object& object) {
   return object.alive() ? &object : nullptr;
 }
 
+// Some drivers leave the code unwritten when they succeed, and some return a handle when they fail.
 bool Call::ForwardWithErrorOut() {
-  const int error_out = function_.error_out;
-  const bool lends_error_out = arguments_[error_out] == 0;
-  if (lends_error_out) Replace(error_out, &error_);
+  constexpr cl_int kUnwritten = 1;
+  cl_int code = kUnwritten;
+  Word& error_out = arguments_[function_.error_out];
+  const Word programs_code = std::exchange(error_out, ToWord(&code));
   result_ = Unlocked([this] { return function_.invoke(function_.target, arguments_); });
   forwarded_ = true;
-  // Some drivers leave the code unwritten when they succeed.
-  const bool trusts_result = result_ != 0 && function_.result != Type::kProgram;
-  error_ = trusts_result ? CL_SUCCESS : *argument<cl_int*>(error_out);
-  if (lends_error_out) arguments_[error_out] = 0;
-  return error_ == CL_SUCCESS;
+  error_out = programs_code;
+  if (code == kUnwritten) return true;
+  if (programs_code != 0) *FromWord<cl_int*>(programs_code) = code;
+  error_ = code;
+  return code == CL_SUCCESS;
 }
 
 std::string Call::Print(int index) const {

@@ -35,6 +35,8 @@ class Call {
   // Changes what Forward() passes on.
   template <typename T>
   void Replace(int index, T value) {
+    if ((replaced_ >> index & 1) == 0) originals_[index] = arguments_[index];
+    replaced_ |= 1U << index;
     arguments_[index] = ToWord(value);
   }
 
@@ -45,7 +47,7 @@ class Call {
   }
 
   // The events in the wait list that the driver is about to get.
-  absl::Span<const cl_event> wait_list() const;
+  absl::Span<const cl_event> wait_list() const { return WaitListOf(function_, arguments_); }
 
   const CallSite& site() const { return by_.call; }
   const ThreadCall& by() const { return by_; }
@@ -82,6 +84,10 @@ class Call {
   // The same, for a function that returns its error code; but `instead` does the call's work.
   bool Forward(absl::FunctionRef<Word()> instead) { return Answered(Unlocked(instead)); }
 
+  // For a hook that has the call's work done in another way, and may fail after that: sets the flag
+  // as soon as the driver has the work, and the call then counts as having succeeded.
+  bool* forwarded_flag() { return &forwarded_; }
+
   template <typename T>
   T result() const {
     return FromWord<T>(result_);
@@ -112,6 +118,7 @@ class Call {
   void UseHandles(const Function& function, const Word* arguments, const Objects& objects);
   [[gnu::cold]] Object* UseStale(Object& object);
   [[gnu::cold]] void ReportFailure();
+  [[gnu::cold]] void FinishUnchecked();
   std::string Print(int index) const;
 
   [[gnu::noinline]] bool ForwardWithErrorOut();
@@ -130,12 +137,14 @@ class Call {
   Word* arguments_;
   ThreadCall by_;
   std::array<Object*, kMaxParameters> objects_;
+  std::array<Word, kMaxParameters> originals_;  // Of the arguments with a bit in `replaced_`.
   Description* described_ = nullptr;
   std::unique_ptr<std::string> fault_;
   Word result_ = 0;
   cl_int error_ = CL_SUCCESS;
   bool forwarded_ = false;
   bool explained_ = false;
+  uint16_t replaced_ = 0;
 };
 
 // Calls `kHook(call, arguments...)` with as many of the call's arguments as it takes.

@@ -38,9 +38,12 @@ Ref<CommandBuffer> Find(Handle handle) {
   return found == Buffers().end() ? nullptr : found->second;
 }
 
+// A command buffer keeps the objects of its copies and fills alive, but no argument and no SVM.
+bool IsRetained(const Access& access) { return !access.command->kernel && !access.memory->IsSvm(); }
+
 void GiveUpOn(Call& call, const char* why) {
   call.layer().reporter.Unchecked("a command buffer", why);
-  call.layer().rules.DistrustOrdering(call.function().name);
+  LoseSight(call);
 }
 
 cl_version RevisionOn(const cl_icd_dispatch& driver, cl_command_queue queue) {
@@ -84,7 +87,7 @@ void Release(Call& call, Handle handle) {
   Buffers().erase(handle);
   call.tracker().objects().Unhold(*buffer->queue);
   for (const Access& access : buffer->accesses) {
-    if (access.command->kernel) continue;
+    if (!IsRetained(access)) continue;
     call.tracker().objects().Unhold(*access.memory);
     call.layer().host.Released(*access.memory, call.site());
   }
@@ -108,7 +111,7 @@ void Append(Call& call, CommandBuffer& buffer, Description& recorded, const cl_u
         if (earlier.command != access.command) call.tracker().Compare(earlier, access);
       }
     }
-    if (recorded.kernel == nullptr) Objects::Hold(*access.memory);
+    if (IsRetained(access)) Objects::Hold(*access.memory);
     buffer.accesses.push_back(access);
   }
 }
@@ -178,8 +181,6 @@ Function Recorder(const char* name) {
   return function;
 }
 
-void Nothing(Call&) {}
-
 }  // namespace
 
 std::vector<Function> CommandBufferFunctions() {
@@ -188,7 +189,7 @@ std::vector<Function> CommandBufferFunctions() {
           "clCreateCommandBufferKHR", "num_queues queues properties errcode_ret"),
       Extension<cl_int(Handle), Retain>("clRetainCommandBufferKHR", "command_buffer"),
       Extension<cl_int(Handle), Release>("clReleaseCommandBufferKHR", "command_buffer"),
-      Extension<cl_int(Handle), Nothing>("clFinalizeCommandBufferKHR", "command_buffer"),
+      Signature<cl_int (*)(Handle)>::Describe("clFinalizeCommandBufferKHR", "command_buffer"),
       Extension<std::remove_pointer_t<AnyFunction>, Update>("clUpdateMutableCommandsKHR", ""),
       Extension<cl_int(cl_uint, const cl_command_queue*, Handle, cl_uint, const cl_event*,
                        cl_event*),

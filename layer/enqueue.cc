@@ -81,10 +81,18 @@ void Enqueue::AddWhole(Mode mode, Memory& memory, Basis basis, int argument) {
   access.argument = static_cast<int16_t>(argument);
 }
 
+void Enqueue::AddListed(Mode mode, Basis basis, cl_uint count, const cl_mem* handles) {
+  for (cl_mem handle : absl::MakeSpan(handles, handles == nullptr ? 0 : count)) {
+    if (Object* memory = call_.Use(Memory::kKind, handle))
+      AddWhole(mode, static_cast<Memory&>(*memory), basis);
+  }
+}
+
 void Enqueue::AddPointer(Mode mode, int index, const Region& layout) {
   const Word pointer = call_.argument<Word>(index);
   if (pointer == 0) call_.Blame("the host pointer is NULL");
-  if (pointer == 0 || layout.empty()) return;
+  if (pointer == 0) return;
+  if (layout.empty()) return AddAnyHostMemory();  // As for an image that clsan does not know.
   Tracker& tracker = call_.tracker();
   const Region addresses = layout.Shifted(pointer);
   Memory* backed = tracker.FindBacked(addresses.hull());
@@ -144,6 +152,8 @@ bool Enqueue::RunWith(Forward forward) {
   } else {
     accepted = forward();
   }
+  // First, since staged data would be lost if an allocation failed before it.
+  if (passage_) passage_->End(*command_, accepted);
   if (!findings_.with_tickets.empty()) SettleFindings();
   if (!accepted) tracker.Cancel(description_, *command_);
   call_.layer().activity.Answered(*command_, description_);
@@ -151,7 +161,6 @@ bool Enqueue::RunWith(Forward forward) {
     tracker.objects().Add<Event>(Event::kKind, *event, call_.site(), queue_.get()).command =
         command_.get();
   }
-  if (passage_) passage_->End(*command_, accepted);
   return accepted;
 }
 

@@ -35,6 +35,7 @@ class Enqueue {
 
   // The command may use any part of `memory`.
   void AddWhole(Mode mode, Memory& memory, Basis basis, int argument = -1);
+  void AddListed(Mode mode, Basis basis, cl_uint count, const cl_mem* handles);
 
   // The command uses `layout`, counted from the pointer in the call's argument `index`. That may be
   // the program's own memory, a mapping or SVM.

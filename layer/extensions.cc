@@ -1,5 +1,7 @@
 #include "layer/extensions.h"
 
+#include <dlfcn.h>
+
 #include <deque>
 #include <string>
 
@@ -28,15 +30,23 @@ constexpr auto kEntries = []<size_t... I>(std::index_sequence<I...>) {
 }(std::make_index_sequence<kMaxWrappers>());
 
 // It may make objects at the addresses of dead ones, and it may order commands or wait for them.
-void CallUnknown(Call& call) {
+void CallUnknown(Call& call, const void* first, cl_uint second) {
   const absl::string_view name = call.function().name;
+  Objects& objects = call.tracker().objects();
   call.layer().reporter.Unchecked(name, "clsan does not know this extension function");
-  for (const char* sign : {"Enqueue", "Wait", "Finish", "Signal", "Blocking"}) {
-    if (absl::StrContains(name, sign)) call.layer().rules.DistrustOrdering(std::string(name));
+  for (const char* sign : {"Enqueue", "Wait", "Finish", "Signal", "Blocking", "SetKernelArg"}) {
+    if (absl::StrContains(name, sign)) LoseSight(call);
   }
-  call.tracker().objects().ForgetDead();
+  // What was set before is no longer the argument, and a checked launch must not pass it on.
+  if (auto* kernel = static_cast<Kernel*>(objects.FindAlive(Kernel::kKind, first));
+      kernel != nullptr && absl::StartsWith(name, "clSetKernelArg") &&
+      second < kernel->arguments.size()) {
+    kernel->Set(second, Argument::Kind::kUnset, {}, 0, nullptr, call.by(),
+                call.tracker().observer());
+  }
+  objects.ForgetDead();
   call.Forward();
-  call.tracker().objects().ForgetDead();
+  objects.ForgetDead();
 }
 
 std::vector<Function> KnownFunctions() {
@@ -46,12 +56,13 @@ std::vector<Function> KnownFunctions() {
       ExtensionLike(Api::clCreateBufferWithProperties, "clCreateBufferWithPropertiesINTEL"),
       ExtensionLike(Api::clCreateProgramWithIL, "clCreateProgramWithILKHR"),
       ExtensionLike(Api::clEnqueueMigrateMemObjects, "clEnqueueMigrateMemObjectEXT"),
+      ExtensionLike(Api::clEnqueueAcquireGLObjects, "clEnqueueAcquireExternalMemObjectsKHR"),
+      ExtensionLike(Api::clEnqueueReleaseGLObjects, "clEnqueueReleaseExternalMemObjectsKHR"),
+      ExtensionLike(Api::clEnqueueAcquireGLObjects, "clEnqueueAcquireVA_APIMediaSurfacesINTEL"),
+      ExtensionLike(Api::clEnqueueReleaseGLObjects, "clEnqueueReleaseVA_APIMediaSurfacesINTEL"),
   };
-  for (const char* name :
-       {"clEnqueueAcquireExternalMemObjectsKHR", "clEnqueueReleaseExternalMemObjectsKHR",
-        "clEnqueueAcquireVA_APIMediaSurfacesINTEL", "clEnqueueReleaseVA_APIMediaSurfacesINTEL"}) {
-    known.push_back(ExtensionLike(Api::clEnqueueAcquireGLObjects, name));
-  }
+  for (int api = 0; api < static_cast<int>(Api::kCount); ++api)
+    known.push_back(FunctionOf(static_cast<Api>(api)));
   for (const std::vector<Function>& family :
        {CommandBufferFunctions(), SemaphoreFunctions(), UsmFunctions()}) {
     known.insert(known.end(), family.begin(), family.end());
@@ -67,24 +78,33 @@ Function FunctionNamed(const std::string& name) {
   return Extension<std::remove_pointer_t<AnyFunction>, CallUnknown>(name.c_str(), "");
 }
 
-bool NeedsWrapper(absl::string_view name) {
+// For some functions of the dispatch table a loader gives its own entry, which leads through the
+// layers. For the others it gives the driver's.
+bool NeedsWrapper(absl::string_view name, const void* target) {
+  if (absl::StartsWith(name, "clGet") || absl::StartsWith(name, "clIcd")) return false;
   for (int api = 0; api < static_cast<int>(Api::kCount); ++api) {
-    if (name == FunctionOf(static_cast<Api>(api)).name) return false;
+    if (Dl_info library; name == FunctionOf(static_cast<Api>(api)).name)
+      return dladdr(target, &library) == 0 || !absl::StrContains(library.dli_fname, "libOpenCL");
   }
-  return !absl::StartsWith(name, "clGet") && !absl::StartsWith(name, "clIcd");
+  return true;
 }
 
 void Wrap(Call& call, const char* name) {
   static auto& wrappers = *new std::deque<Wrapper>;
   call.Forward();
   void* target = call.result<void*>();
-  if (target == nullptr || name == nullptr || !NeedsWrapper(name)) return;
+  if (target == nullptr || name == nullptr ||
+      !call.Unlocked([&] { return NeedsWrapper(name, target); }))
+    return;
   size_t index = 0;
-  while (index < wrappers.size() && wrappers[index].function.target != target) ++index;
+  // A driver may have one function under several names.
+  while (index < wrappers.size() &&
+         (wrappers[index].function.target != target || wrappers[index].name != name)) {
+    ++index;
+  }
   if (index == kMaxWrappers) {
     call.layer().reporter.Unchecked(name, "the program looked up too many extension functions");
-    call.layer().rules.DistrustOrdering(name);
-    return;
+    return LoseSight(call);
   }
   if (index == wrappers.size()) {
     Wrapper& wrapper = wrappers.emplace_back(Wrapper{name});
@@ -98,6 +118,11 @@ void Wrap(Call& call, const char* name) {
 void WrapForPlatform(Call& call, cl_platform_id, const char* name) { Wrap(call, name); }
 
 }  // namespace
+
+void LoseSight(Call& call) {
+  call.layer().rules.DistrustOrdering(call.function().name);
+  call.layer().host.deliveries.Settle(call.site().stack);
+}
 
 void HookExtensions() {
   Hook<Wrap>(Api::clGetExtensionFunctionAddress);

@@ -28,6 +28,9 @@ inline Function ExtensionLike(Api core, const char* name) {
   return function;
 }
 
+// From this call on, the program may use memory and wait for commands unseen. May release the lock.
+void LoseSight(Call& call);
+
 std::vector<Function> CommandBufferFunctions();  // command_buffers.cc
 std::vector<Function> SemaphoreFunctions();      // semaphores.cc
 std::vector<Function> UsmFunctions();            // svm.cc

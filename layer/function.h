@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "absl/types/span.h"
 #include "tracker/object.h"
 
 namespace clsan {
@@ -111,6 +112,12 @@ struct Function {
   // Describes the call to the tracker, and forwards it. Null to only forward it.
   void (*hook)(Call&) = nullptr;
 };
+
+inline absl::Span<const cl_event> WaitListOf(const Function& function, const Word* arguments) {
+  if (function.wait_list < 0) return {};
+  const auto* events = FromWord<const cl_event*>(arguments[function.wait_list]);
+  return {events, events == nullptr ? 0 : FromWord<cl_uint>(arguments[function.wait_list - 1])};
+}
 
 template <typename Pointer>
 struct Signature;

@@ -4,10 +4,17 @@
 
 #include <CL/cl.h>
 
+#include <algorithm>
+
 namespace clsan {
 
 // As given to clEnqueueNDRangeKernel.
 struct Geometry {
+  // From OpenCL 2.1 on such a launch succeeds, and runs nothing.
+  bool empty() const {
+    return global == nullptr || std::count(global, global + std::min(dimensions, 3U), 0) > 0;
+  }
+
   cl_uint dimensions;
   const size_t* offset;
   const size_t* global;

@@ -11,6 +11,8 @@ void HookMaps();        // maps.cc
 void HookSvm();         // svm.cc
 void HookKernels();     // kernels.cc
 void HookWaits();       // waits.cc
+void HookCallbacks();   // callbacks.cc
+void HookSharing();     // sharing.cc
 void HookExtensions();  // extensions.cc
 // These add to the hooks above.
 void HookKernelChecks();  // kernel_checks.cc
@@ -25,6 +27,8 @@ inline void InstallHooks() {
   HookSvm();
   HookKernels();
   HookWaits();
+  HookCallbacks();
+  HookSharing();
   HookExtensions();
   HookKernelChecks();
   HookPrograms();

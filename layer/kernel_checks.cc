@@ -41,7 +41,10 @@ Parameter AskParameter(const cl_icd_dispatch& driver, cl_kernel kernel, cl_uint 
 Parameter FromSource(const kernels::Plan& plan, const kernels::Parameter& parameter) {
   if (parameter.object < 0) return {.name = parameter.name};
   const kernels::Object& object = plan.objects[parameter.object];
-  return {parameter.name, object.read, object.written, Basis::kSource};
+  const bool atomic = std::ranges::any_of(plan.hooks, [&](const kernels::Hook& hook) {
+    return IsAtomic(hook.action) && std::ranges::count(hook.objects, parameter.object) > 0;
+  });
+  return {parameter.name, object.read, object.written, Basis::kSource, atomic};
 }
 
 // The checks for the kernel on the device of the call's queue, or null. Call it unlocked.
@@ -311,6 +314,7 @@ bool RunKernel(Call& call, Kernel& kernel, const Geometry& range, Enqueue& enque
     for (kernels::Argument& argument : launch->arguments) argument.storage.unset.clear();
   }
   launch->hazards = std::move(hazards);
+  launch->enqueued = call.forwarded_flag();
   launch->on_footprints = FootprintsTo(enqueue.command());
   std::shared_ptr<kernels::Program> program = ProgramOf(kernel.parent.get());
   const bool replaced = call.Unlocked([&] {

@@ -106,7 +106,9 @@ void SetSvmArgument(Call& call, cl_kernel, cl_uint index, Word pointer) {
 void SetExecInfo(Call& call, cl_kernel, cl_kernel_exec_info key, size_t size,
                  const Word* pointers) {
   const Ref<Kernel> kernel = call.object<Kernel>(0);
-  if (!call.Forward() || !kernel || key != CL_KERNEL_EXEC_INFO_SVM_PTRS) return;
+  const bool lists_blocks =
+      key == CL_KERNEL_EXEC_INFO_SVM_PTRS || key == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
+  if (!call.Forward() || !kernel || !lists_blocks) return;
   kernel->indirect_svm.clear();
   for (const Word pointer :
        absl::MakeSpan(pointers, pointers == nullptr ? 0 : size / sizeof(Word))) {
@@ -135,10 +137,12 @@ void SetExecInfo(Call& call, cl_kernel, cl_kernel_exec_info key, size_t size,
 void DescribeArguments(Call& call, const Kernel& kernel, Enqueue& enqueue) {
   for (uint32_t index = 0; index < kernel.arguments.size(); ++index) {
     const Argument& argument = kernel.arguments[index];
-    if (!argument.object) {
-      if (argument.kind == Argument::Kind::kSvmPointer) enqueue.AddAnyHostMemory();
-      continue;
+    // With system SVM, a block may hold pointers to any memory of the program's.
+    if (argument.kind == Argument::Kind::kSvmPointer &&
+        (!argument.object || call.layer().has_system_svm)) {
+      enqueue.AddAnyHostMemory();
     }
+    if (!argument.object) continue;
     if (!argument.object->alive()) {
       call.layer().rules.OnStaleUse(
           {.object = *argument.object, .call = call.site(), .kernel = &kernel, .argument = index});
@@ -191,7 +195,7 @@ void Launch(Call& call, const Geometry& range) {
   if (is_first) PrepareKernel(call, *kernel, enqueue);
   enqueue.description().kernel = kernel.get();
   enqueue.Spans(range);
-  DescribeArguments(call, *kernel, enqueue);
+  if (!range.empty()) DescribeArguments(call, *kernel, enqueue);
   if (!is_real) {
     if (records_launches) NoteIndirectLaunch(call, *kernel);
     enqueue.Run();

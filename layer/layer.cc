@@ -3,13 +3,23 @@
 #include <pthread.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "layer/hooks.h"
+#include "layer/reserve.h"
 
 namespace clsan {
 namespace {
 
 bool started = false;
+
+template <typename Action>
+void AsFarAsMemoryGoes(Action action) {
+  try {
+    action();
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the program must go on.
+  }
+}
 
 void AfterForkInChild() {
   Layer& layer = Layer::Get();
@@ -32,6 +42,7 @@ void AfterForkInChild() {
 Layer& Layer::Start() {
   static std::once_flag once;
   std::call_once(once, [] {
+    SetMemoryAside();
     instance_ = new Layer;
     InstallHooks();
     // Handlers that were registered later run earlier before a fork. The layer's lock is taken
@@ -45,26 +56,28 @@ Layer& Layer::Start() {
 
 void Layer::GiveUp() {
   checking = false;
-  try {
-    reporter.Unchecked("the rest of the run", "clsan ran out of memory");
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the program must go on.
-  }
+  host.watches.DisarmAll();
+  if (std::exchange(has_given_up_, true)) return;
+  AsFarAsMemoryGoes([&] { reporter.Unchecked("the rest of the run", "clsan ran out of memory"); });
 }
 
 void Layer::Finish(int exit_status) {
   std::lock_guard lock(mutex);
   watchdog.WithdrawFindings();
-  host.watches.LiftAll();
-  if (checking && exit_status == 0) {
-    tracker.ReportLeft();
-  } else if (checking) {
-    reporter.Unchecked("leaks", "a program that exits with an error seldom cleans up");
-  }
-  if (checking && tracker.JudgeRemaining() > 0) {
-    reporter.Unchecked("some pairs of commands",
-                       "too many were waiting for a user event or a footprint");
-  }
-  reporter.Finish();
+  IfChecking([&] {
+    host.watches.LiftAll();
+    if (exit_status == 0) {
+      tracker.ReportLeft();
+    } else {
+      reporter.Unchecked("leaks", "a program that exits with an error seldom cleans up");
+    }
+    if (tracker.JudgeRemaining() > 0) {
+      reporter.Unchecked("some pairs of commands",
+                         "too many were waiting for a user event or a footprint");
+    }
+  });
+  if (!checking) GiveUp();
+  AsFarAsMemoryGoes([&] { reporter.Finish(); });
 }
 
 }  // namespace clsan

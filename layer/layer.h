@@ -4,8 +4,10 @@
 
 #include <CL/cl_icd.h>
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <new>
 #include <vector>
 
 #include "layer/activity.h"
@@ -30,8 +32,18 @@ struct Layer {
   static Layer& Get() { return *instance_; }
 
   // After an allocation has failed halfway through an update, the model cannot be trusted. From
-  // then on calls are only forwarded.
-  void GiveUp();
+  // then on calls go through bypass.h.
+  [[gnu::cold]] void GiveUp();
+
+  // Runs an action on the model, unless that has been given up. Needs the lock.
+  template <typename Action>
+  void IfChecking(Action action) {
+    try {
+      if (checking) action();
+    } catch (const std::bad_alloc&) {
+      GiveUp();
+    }
+  }
 
   // Reports what is left over, at the very end of the process.
   void Finish(int exit_status);
@@ -55,8 +67,10 @@ struct Layer {
   const bool runs_python = python::Attach();
   cl_icd_dispatch driver = {};  // The next layer, or the loader.
 
+  // False once memory has run out. Any thread may clear it, without the lock.
+  static inline constinit std::atomic<bool> checking = true;
+
   Lock mutex;  // Guards all that follows.
-  bool checking = true;
   bool under_shim = false;
   int threads_in_driver = 0;
   Rules rules{reporter};
@@ -69,6 +83,7 @@ struct Layer {
 
  private:
   static inline Layer* instance_ = nullptr;
+  bool has_given_up_ = false;
 };
 
 }  // namespace clsan

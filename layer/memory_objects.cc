@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "layer/call.h"
 #include "layer/hooks.h"
+#include "layer/regions.h"
 #include "rules/wording.h"
 
 namespace clsan {
@@ -26,10 +27,10 @@ void InspectImage(const cl_icd_dispatch& driver, cl_mem image, cl_mem_object_typ
   const auto ask = [&](cl_image_info key) {
     return Ask<size_t>(driver.clGetImageInfo, image, key);
   };
-  if (Ask<cl_uint>(driver.clGetImageInfo, image, CL_IMAGE_NUM_MIP_LEVELS) > 1) return;
   ImageLayout& layout = out.image;
   layout.rows_are_layers = type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
   layout.pixel_size = ask(CL_IMAGE_ELEMENT_SIZE);
+  if (Ask<cl_uint>(driver.clGetImageInfo, image, CL_IMAGE_NUM_MIP_LEVELS) > 1) return;
   const uint64_t row_size = ask(CL_IMAGE_WIDTH) * layout.pixel_size;
   const size_t layers = ask(CL_IMAGE_ARRAY_SIZE);
   const uint64_t rows = std::max<size_t>(layout.rows_are_layers ? layers : ask(CL_IMAGE_HEIGHT), 1);
@@ -57,17 +58,37 @@ Inspection Inspect(const cl_icd_dispatch& driver, cl_mem handle) {
   return out;
 }
 
+// The properties of a clCreate...WithProperties call. Null if there are none.
+const cl_mem_properties* PropertiesOf(const Call& call) {
+  if (!absl::StrContains(call.function().name, "WithProperties")) return nullptr;
+  const auto* properties = call.argument<const cl_mem_properties*>(1);
+  return properties != nullptr && properties[0] != 0 ? properties : nullptr;
+}
+
+bool ImportsExternalMemory(const cl_mem_properties* properties) {
+  while (properties != nullptr && properties[0] != 0) {
+    const cl_mem_properties key = *properties++;
+    if (key == CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR ||
+        key == CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR)
+      return true;
+    // A list of devices ends in a zero of its own. Any other property has one value.
+    while (*properties++ != 0 && key == CL_DEVICE_HANDLE_LIST_KHR) {
+    }
+  }
+  return false;
+}
+
 // An object shared with another API, or made with properties, may have contents from elsewhere.
-bool StartsEmpty(const Call& call, cl_mem_flags flags) {
-  constexpr cl_mem_flags kCoreFlags = kKernelAccess | CL_MEM_ALLOC_HOST_PTR |
+void NoteOrigin(const Call& call, Memory& root) {
+  constexpr cl_mem_flags kCoreFlags = kKernelAccess | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR |
                                       CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY |
                                       CL_MEM_HOST_NO_ACCESS;
-  const absl::string_view name = call.function().name;
-  if (absl::StrContains(name, "WithProperties")) {
-    const auto* properties = call.argument<const cl_mem_properties*>(1);
-    if (properties != nullptr && properties[0] != 0) return false;
-  }
-  return (flags & ~kCoreFlags) == 0 && !absl::StartsWith(name, "clCreateFrom");
+  const cl_mem_properties* properties = PropertiesOf(call);
+  root.is_external = ImportsExternalMemory(properties);
+  root.lent = root.is_external || absl::StartsWith(call.function().name, "clCreateFrom");
+  root.tracks_contents = !root.lent && properties == nullptr && (root.flags & ~kCoreFlags) == 0;
+  if (root.tracks_contents && (root.flags & CL_MEM_COPY_HOST_PTR) == 0)
+    root.unwritten.Reset(root.extent);
 }
 
 // Forwards the call and registers its result, which lies at `origin` in `parent` if there is one.
@@ -95,16 +116,21 @@ Memory* Create(Call& call, Ref<Memory> parent, uint64_t origin) {
     origin += parent->extent.begin;
     memory.root = &parent->Root();
     if ((memory.flags & kKernelAccess) == 0) memory.flags |= parent->flags & kKernelAccess;
-    if (parent->type == MemoryType::kOpaque) memory.type = MemoryType::kOpaque;
+    // The planes of a planar image lie at places that no query tells.
+    const bool is_plane = parent->type == MemoryType::kImage && parent->extent.size() != facts.size;
+    if (parent->type == MemoryType::kOpaque || is_plane) memory.type = MemoryType::kOpaque;
   } else if (uses_host_ptr && facts.host_ptr != 0) {
     call.tracker().SetBacking(memory, addresses);
     call.layer().host.backings.Add(memory);
     call.layer().host.CheckBounds(call.site(), addresses, /*until_freed=*/true);
   }
   memory.extent = {origin, origin + facts.size};
-  if (!parent && StartsEmpty(call, facts.flags)) memory.unwritten.Reset(memory.extent);
+  if (!parent) NoteOrigin(call, memory);
   // What is done through an object of unknown layout goes unseen.
-  if (memory.type == MemoryType::kOpaque) memory.Root().unwritten.Reset({});
+  if (memory.type == MemoryType::kOpaque) {
+    memory.Root().tracks_contents = false;
+    memory.Root().unwritten.Reset({});
+  }
   return &memory;
 }
 
@@ -122,38 +148,49 @@ void CreateBuffer(Call& call) {
   CreateRoot(call);
 }
 
-// Deletion proves that the object's commands are over, and that its host memory may be freed.
-void SetDestructorCallback(Call& call, cl_mem, void (*function)(cl_mem, void*), void* user_data) {
-  struct Callback {
-    void (*function)(cl_mem, void*);
-    void* user_data;
-    Ref<Memory> memory;
-  };
-  Memory* memory = call.object<Memory>(0);
-  if (memory == nullptr || memory->backing.empty() || function == nullptr) return;
-  auto* state = new Callback{function, user_data, memory};
-  call.Replace(
-      1, +[](cl_mem handle, Callback* callback) {
-        std::unique_lock lock(Layer::Get().mutex);
-        const auto [function, user_data] = std::pair(callback->function, callback->user_data);
-        callback->memory->last_use = {};
-        delete callback;
-        lock.unlock();
-        function(handle, user_data);
-      });
-  call.Replace(2, state);
-  if (!call.Forward()) delete state;
+// Only the new image tells the size of its pixels, so its source is measured after the copy.
+void CreateImage(Call& call, const cl_image_desc& shape, Word host_ptr) {
+  Object* parent = call.Use(Memory::kKind, shape.buffer);
+  const Memory* image = Create(call, static_cast<Memory*>(parent), 0);
+  if (image == nullptr || host_ptr == 0 || (image->flags & CL_MEM_COPY_HOST_PTR) == 0) return;
+  size_t size[3] = {shape.image_width, 1, 1};
+  switch (shape.image_type) {
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY:
+      size[1] = shape.image_array_size;
+      break;
+    case CL_MEM_OBJECT_IMAGE2D_ARRAY:
+    case CL_MEM_OBJECT_IMAGE3D:
+      size[2] =
+          shape.image_type == CL_MEM_OBJECT_IMAGE3D ? shape.image_depth : shape.image_array_size;
+      [[fallthrough]];
+    case CL_MEM_OBJECT_IMAGE2D:
+      size[1] = shape.image_height;
+      break;
+    default:
+      break;
+  }
+  const Region source = PixelsOutside(image, size, shape.image_row_pitch, shape.image_slice_pitch);
+  if (!source.empty())
+    call.layer().host.CheckBounds(call.site(), source.Shifted(host_ptr).hull(),
+                                  /*until_freed=*/false);
 }
 
-void CreateImageFrom(Call& call, const cl_image_desc* description) {
-  Object* parent = description != nullptr ? call.Use(Memory::kKind, description->buffer) : nullptr;
-  Create(call, static_cast<Memory*>(parent), 0);
+// `kShape` is the index of the description, which the host pointer follows.
+template <int kShape>
+void CreateDescribedImage(Call& call) {
+  const auto* shape = call.argument<const cl_image_desc*>(kShape);
+  CreateImage(call, shape != nullptr ? *shape : cl_image_desc{}, call.argument<Word>(kShape + 1));
 }
 
-void CreateImage(Call& call) { CreateImageFrom(call, call.argument<const cl_image_desc*>(3)); }
+void CreateImage2D(Call& call, cl_context, cl_mem_flags, const void*, size_t width, size_t height,
+                   size_t row_pitch, Word host_ptr) {
+  CreateImage(call, {CL_MEM_OBJECT_IMAGE2D, width, height, 0, 0, row_pitch}, host_ptr);
+}
 
-void CreateImageWithProperties(Call& call) {
-  CreateImageFrom(call, call.argument<const cl_image_desc*>(4));
+void CreateImage3D(Call& call, cl_context, cl_mem_flags, const void*, size_t width, size_t height,
+                   size_t depth, size_t row_pitch, size_t slice_pitch, Word host_ptr) {
+  CreateImage(call, {CL_MEM_OBJECT_IMAGE3D, width, height, depth, 0, row_pitch, slice_pitch},
+              host_ptr);
 }
 
 void BlameSubBuffer(Call& call, const Memory& parent, cl_mem_flags flags, cl_buffer_region region) {
@@ -196,9 +233,10 @@ void HookMemory() {
   }
   Hook<CreateBuffer<1>>(Api::clCreateBuffer);
   Hook<CreateBuffer<2>>(Api::clCreateBufferWithProperties);
-  Hook<SetDestructorCallback>(Api::clSetMemObjectDestructorCallback);
-  Hook<CreateImage>(Api::clCreateImage);
-  Hook<CreateImageWithProperties>(Api::clCreateImageWithProperties);
+  Hook<CreateDescribedImage<3>>(Api::clCreateImage);
+  Hook<CreateDescribedImage<4>>(Api::clCreateImageWithProperties);
+  Hook<CreateImage2D>(Api::clCreateImage2D);
+  Hook<CreateImage3D>(Api::clCreateImage3D);
   Hook<CreateSubBuffer>(Api::clCreateSubBuffer);
 }
 

@@ -18,8 +18,11 @@ void Create(Call& call) {
   const void* handle = call.result<const void*>();
   if (handle == nullptr) return;
   const ObjectKind kind = KindOf(call.function().result);
-  call.tracker().objects().Add<Object>(kind, handle, call.site(), context.get());
-  if (kind == ObjectKind::kContext) NoteDriverOf(handle);
+  Object& object = call.tracker().objects().Add<Object>(kind, handle, call.site(), context.get());
+  if (kind != ObjectKind::kContext) return;
+  // With CL_DEVICE_NOT_FOUND, PoCL returns a placeholder that the program may release or not.
+  object.adopted = call.error() != CL_SUCCESS;
+  if (!object.adopted) NoteDriverOf(handle);
 }
 
 // The callback may get the new program before the call returns, perhaps at a dead one's address.

@@ -37,13 +37,22 @@ void Wait(Call& call, cl_command_queue, cl_uint count, const Semaphore* semaphor
   enqueue.Run();
 }
 
+// The handle may be that of a semaphore that was released while signalled.
+void Create(Call& call) {
+  if (call.Forward()) Signals().erase(call.result<Semaphore>());
+}
+
 }  // namespace
 
 std::vector<Function> SemaphoreFunctions() {
   constexpr char kParameters[] =
       "command_queue num_sema_objects sema_objects sema_payload_list num_events_in_wait_list "
       "event_wait_list event";
-  return {Extension<SemaphoreCommand, Signal>("clEnqueueSignalSemaphoresKHR", kParameters),
+  return {Extension<Semaphore(cl_context, const void*, cl_int*), Create>(
+              "clCreateSemaphoreWithPropertiesKHR", "context sema_props errcode_ret"),
+          Signature<cl_int (*)(Semaphore)>::Describe("clRetainSemaphoreKHR", "sema_object"),
+          Signature<cl_int (*)(Semaphore)>::Describe("clReleaseSemaphoreKHR", "sema_object"),
+          Extension<SemaphoreCommand, Signal>("clEnqueueSignalSemaphoresKHR", kParameters),
           Extension<SemaphoreCommand, Wait>("clEnqueueWaitSemaphoresKHR", kParameters)};
 }
 

@@ -2,8 +2,11 @@
 #include "layer/svm.h"
 
 #include <algorithm>
+#include <memory>
+#include <mutex>
 #include <vector>
 
+#include "layer/callbacks.h"
 #include "layer/enqueue.h"
 #include "layer/extensions.h"
 #include "layer/hooks.h"
@@ -96,13 +99,50 @@ void FreeAfterWaiting(Call& call, cl_context, const void* pointer) {
   Wait(call, users, [&] { return call.Forward(); });
 }
 
+using FreeFunction = void (*)(cl_command_queue, cl_uint, void**, void*);
+
+struct FreeCallback {
+  FreeFunction function;
+  void* user_data;
+  Ref<Command> command;  // Its queue is held, since the callback is handed it.
+};
+
+void RunFreeCallback(cl_command_queue queue, cl_uint count, void** pointers, FreeCallback* state) {
+  Layer& layer = Layer::Get();
+  std::unique_lock lock(layer.mutex);
+  const std::unique_ptr<FreeCallback> callback(state);
+  Command& command = *callback->command;
+  layer.IfChecking([&] { Conclude(layer, Before(command), command.call.stack); });
+  layer.Unlocked([&] {
+    const InCallback in_callback;
+    callback->function(queue, count, pointers, callback->user_data);
+  });
+  layer.IfChecking([&] { layer.tracker.objects().Unhold(*command.queue); });
+}
+
+// The callback does the freeing itself, through clSVMFree if the pointer is a block's.
+void EnqueueCallback(Call& call, FreeFunction function, void* user_data) {
+  Enqueue enqueue(call);
+  enqueue.AddAnyHostMemory();
+  enqueue.Submit();
+  if (!enqueue.command()) return;
+  Queue& queue = *enqueue.command()->queue;
+  auto* callback = new FreeCallback{function, user_data, enqueue.command()};
+  Objects::Hold(queue);
+  call.Replace(3, RunFreeCallback);
+  call.Replace(4, callback);
+  if (enqueue.Run()) return;
+  delete callback;
+  call.tracker().objects().Unhold(queue);
+}
+
 void EnqueueFree(Call& call, cl_command_queue, cl_uint count, const void* const* pointers,
-                 void* callback) {
+                 FreeFunction function, void* user_data) {
+  if (function != nullptr) return EnqueueCallback(call, function, user_data);
   Enqueue enqueue(call);
   std::vector<Ref<Memory>> blocks;
-  // A callback does the freeing itself, through clSVMFree if the pointer is a block's.
   for (const void* pointer : absl::MakeSpan(pointers, pointers == nullptr ? 0 : count)) {
-    Memory* block = callback == nullptr ? UseBlockStart(call, pointer) : nullptr;
+    Memory* block = UseBlockStart(call, pointer);
     if (block == nullptr) continue;
     enqueue.AddWhole(kWrite, *block, Basis::kExact);
     blocks.emplace_back(block);
@@ -113,17 +153,32 @@ void EnqueueFree(Call& call, cl_command_queue, cl_uint count, const void* const*
   enqueue.Run();
 }
 
-void Copy(Call& call, cl_command_queue, cl_bool blocking, void*, const void*, size_t size) {
+// Reports bytes that start in a block and run past its end, which few drivers check.
+bool Overruns(Call& call, Word pointer, size_t size) {
+  const Memory* block = call.tracker().FindBacked({pointer, pointer + 1});
+  if (block == nullptr || !block->IsSvm() || size <= block->backing.end - pointer) return false;
+  call.layer().rules.OnHostOverrun({.call = call.site(),
+                                    .needed = {pointer, pointer + size},
+                                    .available = block->backing,
+                                    .limit = HostOverrun::Limit::kSvmBlock,
+                                    .allocated = block->created.stack});
+  call.MarkExplained();
+  return true;
+}
+
+void Copy(Call& call, cl_command_queue, cl_bool blocking, Word to, Word from, size_t size) {
   Enqueue enqueue(call);
   enqueue.Blocks(blocking);
-  enqueue.AddPointer(kRead, 3, Region::Run(0, size));
-  enqueue.AddPointer(kWrite, 2, Region::Run(0, size));
+  if (!Overruns(call, from, size)) enqueue.AddPointer(kRead, 3, Region::Run(0, size));
+  if (!Overruns(call, to, size)) enqueue.AddPointer(kWrite, 2, Region::Run(0, size));
   enqueue.Run();
 }
 
 void Fill(Call& call, cl_command_queue, Word pointer, const void*, size_t, size_t size) {
   Enqueue enqueue(call);
-  if (Memory* block = UseSvm(call, pointer)) {
+  if (Memory* block = UseSvm(call, pointer); block == nullptr) {
+    enqueue.AddAnyHostMemory();
+  } else if (!Overruns(call, pointer, size)) {
     enqueue.Add(kWrite, block, Region::Run(pointer - block->backing.begin, size));
   }
   enqueue.Run();
@@ -156,6 +211,7 @@ Memory* UseSvm(Call& call, Word pointer) {
   Memory* block = call.tracker().FindBacked({pointer, pointer + 1});
   if (block != nullptr) return block->IsSvm() ? block : nullptr;
   if (call.layer().has_system_svm) return nullptr;  // The address may have been reused by malloc.
+  if (call.tracker().FindBacked({pointer - 1, pointer}) != nullptr) return nullptr;  // Its end.
   const Object* freed =
       call.tracker().objects().FindDead(ObjectKind::kSvm, [&](const Object& dead) {
         return static_cast<const Memory&>(dead).backing.Contains(pointer);

@@ -12,7 +12,6 @@
 #include <array>
 #include <atomic>
 #include <csignal>
-#include <filesystem>
 #include <fstream>
 #include <memory>
 #include <string>
@@ -21,6 +20,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "support/directory.h"
 
 namespace clsan {
 namespace {
@@ -148,11 +148,9 @@ bool IsDriverThread(pid_t thread) {
 
 std::vector<pid_t> ProgramThreads() {
   std::vector<pid_t> threads;
-  std::error_code error;
-  for (std::filesystem::directory_iterator task("/proc/self/task", error), end;
-       !error && task != end; task.increment(error)) {
+  for (const std::string& task : NamesIn("/proc/self/task")) {
     pid_t thread;
-    if (!absl::SimpleAtoi(task->path().filename().string(), &thread)) continue;
+    if (!absl::SimpleAtoi(task, &thread)) continue;
     const void* routine = thread == getpid() ? nullptr : StartRoutineOf(thread);
     const bool is_own = routine == RunOwnThread || routine == FindStartRoutine;
     if (!is_own && !IsDriverLibrary(LibraryAt(routine))) threads.push_back(thread);

@@ -72,6 +72,9 @@ void CopyImage(Call& call, cl_command_queue, cl_mem, cl_mem, Triple from, Triple
 void CopyImageToBuffer(Call& call, cl_command_queue, cl_mem, cl_mem, Triple from, Triple size,
                        size_t to) {
   const Memory* image = call.object<Memory>(1);
+  // Of an image that was made out of sight, it is not known how many bytes arrive.
+  if (Memory* buffer = call.object<Memory>(2); buffer != nullptr && image == nullptr)
+    buffer->Root().unwritten.Reset({});
   Copy(call, ImageRegion(image, from, size),
        Region::Run(to, PixelsOutside(image, size, 0, 0).hull().size()));
 }
@@ -98,32 +101,17 @@ void FillImage(Call& call, cl_command_queue, cl_mem, const void*, Triple origin,
   Fill(call, ImageRegion(call.object<Memory>(1), origin, size));
 }
 
-void UseWhole(Call& call, Enqueue&& enqueue, Mode mode, Basis basis, cl_uint count,
-              const cl_mem* handles) {
-  for (cl_mem handle : absl::MakeSpan(handles, handles == nullptr ? 0 : count)) {
-    if (Object* memory = call.Use(Memory::kKind, handle)) {
-      enqueue.AddWhole(mode, static_cast<Memory&>(*memory), basis);
-    }
-  }
-  enqueue.Run();
-}
-
 void Migrate(Call& call, cl_command_queue, cl_uint count, const cl_mem* handles,
              cl_mem_migration_flags flags) {
   const bool discards = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0;
-  UseWhole(call, Enqueue(call), discards ? kWrite : kRead, Basis::kExact, count, handles);
-}
-
-// Another API may write a shared object at any time between its release and its next acquire.
-void AcquireOrRelease(Call& call, cl_command_queue, cl_uint count, const cl_mem* handles) {
-  UseWhole(call, Enqueue(call), kWrite, Basis::kGuess, count, handles);
-}
-
-void NativeKernel(Call& call, cl_command_queue, void*, void*, size_t, cl_uint count,
-                  const cl_mem* handles) {
   Enqueue enqueue(call);
-  enqueue.AddAnyHostMemory();
-  UseWhole(call, std::move(enqueue), kWrite, Basis::kGuess, count, handles);
+  enqueue.AddListed(discards ? kWrite : kRead, Basis::kExact, count, handles);
+  if (!enqueue.Run() || !discards) return;
+  for (const Access& access : enqueue.description().accesses) {
+    // Only where every later write will be seen.
+    Memory& memory = *access.memory;
+    if (memory.tracks_contents && memory.alive()) memory.unwritten.Reset(memory.extent);
+  }
 }
 
 }  // namespace
@@ -143,9 +131,6 @@ void HookTransfers() {
   Hook<FillBuffer>(Api::clEnqueueFillBuffer);
   Hook<FillImage>(Api::clEnqueueFillImage);
   Hook<Migrate>(Api::clEnqueueMigrateMemObjects);
-  Hook<NativeKernel>(Api::clEnqueueNativeKernel);
-  Hook<AcquireOrRelease>(Api::clEnqueueAcquireGLObjects, Api::clEnqueueReleaseGLObjects,
-                         Api::clEnqueueAcquireEGLObjectsKHR, Api::clEnqueueReleaseEGLObjectsKHR);
 }
 
 }  // namespace clsan

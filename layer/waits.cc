@@ -1,9 +1,12 @@
 // Hooks for events, markers, barriers, flushes and waits.
 #include "layer/waits.h"
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 
+#include "layer/bypass.h"
+#include "layer/callbacks.h"
 #include "layer/enqueue.h"
 #include "layer/hooks.h"
 
@@ -73,7 +76,7 @@ struct Callback {
 // Needs the lock.
 void Retire(Layer& layer, std::unique_ptr<Callback> callback) {
   layer.watchdog.RemoveCallback(callback->ticket);
-  if (callback->event) layer.tracker.objects().Unhold(*callback->event);
+  if (callback->event) layer.IfChecking([&] { layer.tracker.objects().Unhold(*callback->event); });
 }
 
 template <bool kOnCompletion>
@@ -82,8 +85,11 @@ void RunCallback(cl_event event, cl_int status, void* state) {
   Layer& layer = Layer::Get();
   if (kOnCompletion) {
     std::lock_guard lock(layer.mutex);
-    SawComplete(layer, callback->command->Through(), callback->registered);
+    layer.IfChecking(
+        [&] { SawComplete(layer, callback->command->Through(), callback->registered); });
+    if (!layer.checking) ReturnMemory(layer);
   }
+  const InCallback in_callback;
   callback->function(event, status, callback->user_data);
   std::lock_guard lock(layer.mutex);
   Retire(layer, std::move(callback));
@@ -148,6 +154,8 @@ Ref<const Command> CommandOf(Call& call, cl_event event) {
 bool Wait(Call& call, const Clock& target, absl::FunctionRef<bool()> forward) {
   Layer& layer = call.layer();
   layer.tracker.BeginWait(call.by(), target);
+  if (InCallback::Now() && !std::ranges::all_of(target.ticks(), &Tick::IsDone)) [[unlikely]]
+    layer.rules.OnWaitInCallback(call.site());
   const bool gated = target.ClosedGate() != nullptr;
   if (gated) layer.watchdog.AddWait(call.site(), target);
   layer.activity.BeginWait(call.thread().journal, target);

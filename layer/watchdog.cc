@@ -70,25 +70,27 @@ void Watchdog::Watch() {
   for (uint64_t ended = 0;;) {
     std::this_thread::sleep_for(kLookInterval);
     std::lock_guard lock(layer_.mutex);
-    if (waits_.empty()) {
+    if (waits_.empty() || !layer_.checking) {
       watching_ = false;
       return;
     }
-    const bool progressed = std::exchange(ended, waits_ended_) != waits_ended_;
-    stuck_looks = !progressed && IsStuck() ? stuck_looks + 1 : 0;
-    for (GatedWait& wait : waits_) {
-      const Chain* gate = wait.target->ClosedGate();
-      if (gate == nullptr || wait.reported) {
-        Withdraw(wait);
-      } else if (stuck_looks >= kLooksForProof) {
-        Withdraw(wait);
-        layer_.reporter.Report(Rules::Deadlock(wait.call, *gate, /*proven=*/true));
-        wait.reported = true;
-      } else if (!progressed && !wait.ticket) {
-        wait.ticket =
-            layer_.reporter.ReportIfKilled(Rules::Deadlock(wait.call, *gate, /*proven=*/false));
+    layer_.IfChecking([&] {
+      const bool progressed = std::exchange(ended, waits_ended_) != waits_ended_;
+      stuck_looks = !progressed && IsStuck() ? stuck_looks + 1 : 0;
+      for (GatedWait& wait : waits_) {
+        const Chain* gate = wait.target->ClosedGate();
+        if (gate == nullptr || wait.reported) {
+          Withdraw(wait);
+        } else if (stuck_looks >= kLooksForProof) {
+          Withdraw(wait);
+          layer_.reporter.Report(Rules::Deadlock(wait.call, *gate, /*proven=*/true));
+          wait.reported = true;
+        } else if (!progressed && !wait.ticket) {
+          wait.ticket =
+              layer_.reporter.ReportIfKilled(Rules::Deadlock(wait.call, *gate, /*proven=*/false));
+        }
       }
-    }
+    });
   }
 }
 

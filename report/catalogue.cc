@@ -41,7 +41,8 @@ constexpr RuleInfo kRules[] = {
      "clEnqueueReadBuffer(queue_b, buffer, CL_TRUE, ..., 1, &done, NULL);",
      "Call clFlush on the producing queue before waiting."},
     {Rule::kDeadlock, "deadlock", "Ordering", "A wait is blocked by a user event that nobody sets",
-     "The host waits for a command that depends on a user event whose status has not been set.",
+     "The host waits for a command that depends on a user event whose status has not been set. "
+     "Blocking inside a callback may hang too, and is a warning.",
      "clEnqueueReadBuffer(queue, buffer, CL_TRUE, ..., 1, &gate, NULL);\n"
      "clSetUserEventStatus(gate, CL_COMPLETE);  // never reached",
      "Set the user event before the wait or from another thread, or make the call non-blocking."},
@@ -97,7 +98,7 @@ constexpr RuleInfo kRules[] = {
      "Wait for the transfer first. Free an object's memory in its destructor callback."},
     {Rule::kHostPtrBounds, "host-ptr-bounds", "Host memory",
      "Host memory is shorter than the call says",
-     "The driver will read or write past the end of the host allocation.",
+     "The driver will read or write past the end of the host allocation or SVM block.",
      "float* output = malloc(count);\n"
      "clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, count * sizeof(float), output, ...);",
      "Allocate as many bytes as the call transfers."},
@@ -110,7 +111,8 @@ constexpr RuleInfo kRules[] = {
     {Rule::kUseAfterRelease, "use-after-release", "Objects",
      "A released handle or a freed SVM block is used",
      "The program holds no reference to the object any more. A kernel does not keep its arguments "
-     "alive.",
+     "alive. An object shared with OpenGL or another API may be used only between its acquire and "
+     "its release.",
      "clSetKernelArg(kernel, 0, sizeof buffer, &buffer);\nclReleaseMemObject(buffer);\n"
      "clEnqueueNDRangeKernel(queue, kernel, ...);",
      "Release after the last use has been enqueued, or retain the object for each owner."},

@@ -18,6 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "report/journal_format.h"
+#include "support/directory.h"
 
 namespace clsan {
 namespace {
@@ -51,9 +52,8 @@ int Owner(const fs::path& path) {
 // Oldest first.
 std::vector<std::string> Runs(const std::string& directory) {
   std::vector<std::string> runs;
-  std::error_code error;
-  for (fs::directory_iterator next(directory, error), end; next != end; next.increment(error)) {
-    if (Owner(next->path()) != 0) runs.push_back(next->path());
+  for (const std::string& name : NamesIn(directory)) {
+    if (Owner(name) != 0) runs.push_back(directory + "/" + name);
   }
   std::sort(runs.begin(), runs.end());
   return runs;

@@ -43,7 +43,7 @@ struct HostFree {
 
 // A call names more host memory than there is at its pointer.
 struct HostOverrun {
-  enum class Limit : uint8_t { kHeapBlock, kStackFrame, kMappedPages, kMapping };
+  enum class Limit : uint8_t { kHeapBlock, kStackFrame, kMappedPages, kMapping, kSvmBlock };
 
   CallSite call;
   Range needed;

@@ -38,8 +38,8 @@ void Rules::OnHostFree(const Claim& claim, const HostFree& free) {
 }
 
 void Rules::OnHostOverrun(const HostOverrun& overrun) {
-  static constexpr const char* kLimits[] = {"its heap block", "its stack frame",
-                                            "the accessible memory", "its mapping"};
+  static constexpr const char* kLimits[] = {
+      "its heap block", "its stack frame", "the accessible memory", "its mapping", "its SVM block"};
   const bool is_mapping = overrun.limit == HostOverrun::Limit::kMapping;
   const char* limit = kLimits[static_cast<int>(overrun.limit)];
   Finding finding{

@@ -131,6 +131,8 @@ void Rules::OnMappingLeft(const Mapping& mapping) {
                   .sites = {SiteOf(mapping)},
                   .fix = "unmap it on every path, before the object is released"};
   if (!memory.alive()) {
+    // Nothing can be lost, and the SVM allocator of OpenCL's C++ bindings does just this.
+    if (memory.IsSvm()) finding.severity = Severity::kNote;
     finding.sites.push_back(
         {.intro = "the object was released while mapped", .stack = memory.released.stack});
   }

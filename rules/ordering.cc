@@ -94,6 +94,11 @@ Finding MultiDeviceWrite(const Conflict& conflict, bool one_device) {
   return finding;
 }
 
+bool UsesAtomics(const Access& access) {
+  return access.argument >= 0 && access.command->kernel &&
+         access.command->kernel->parameters[access.argument].atomic;
+}
+
 std::optional<Finding> Classify(const Conflict& conflict) {
   const Memory& a = *conflict.earlier.memory;
   const Memory& b = *conflict.later.memory;
@@ -110,6 +115,9 @@ std::optional<Finding> Classify(const Conflict& conflict) {
   if (two_views || conflict.earlier.command == conflict.later.command)
     return SubBufferAlias(conflict);
   if (first.device != second.device) return MultiDeviceWrite(conflict, /*one_device=*/false);
+  // Kernels on one device may share coarse-grained SVM as the work-groups of one launch would.
+  if (a.Root().IsSvm() && UsesAtomics(conflict.earlier) && UsesAtomics(conflict.later))
+    return std::nullopt;
   if (conflict.shared_bytes != SharedBytes::kNone) return CommandRace(conflict);
   if (&first == &second || a.Root().IsSvm()) return std::nullopt;
   return MultiDeviceWrite(conflict, /*one_device=*/true);
@@ -149,7 +157,6 @@ void Rules::OnConflict(const Conflict& conflict) {
   }
   finding->timeline = DrawTimeline(tracker_, conflict);
   finding->bytes = DrawBytes(conflict);
-  ++conflicts_reported_;
   ReportUnordered(*std::move(finding));
 }
 

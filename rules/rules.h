@@ -42,8 +42,6 @@ class Rules final : public Observer {
   }
   bool TrustsOrdering() const { return unknown_function_.empty(); }
 
-  uint64_t conflicts_reported() const { return conflicts_reported_; }
-
   // ordering.cc
   void OnConflict(const Conflict& conflict) override;
 
@@ -60,12 +58,16 @@ class Rules final : public Observer {
   void OnUnflushedWait(const CallSite& wait, const Command& producer,
                        const Command& consumer) override;
   void OnGateAbandoned(const Event& event) override;
+  void OnWaitInCallback(const CallSite& wait);
   // `proven`: nothing is left running that could open the gate.
   static Finding Deadlock(const CallSite& wait, const Chain& gate, bool proven);
 
   // lifetimes.cc
   void OnStaleUse(const StaleUse& use) override;
   void OnObjectsLeft(const Object& example, uint64_t count) override;
+
+  // unacquired_use.cc
+  void OnUnacquiredUse(const Access& access) override;
 
   // kernel_arg_race.cc
   void OnArgumentClash(const Kernel& kernel, const ArgumentClash& clash) override;
@@ -93,7 +95,6 @@ class Rules final : public Observer {
   Reporter& reporter_;
   Tracker tracker_;
   std::string unknown_function_;
-  uint64_t conflicts_reported_ = 0;
 };
 
 }  // namespace clsan

@@ -36,6 +36,16 @@ void Rules::OnGateAbandoned(const Event& event) {
        .fix = "call clSetUserEventStatus before releasing the event"});
 }
 
+void Rules::OnWaitInCallback(const CallSite& wait) {
+  reporter_.Report(
+      {.rule = Rule::kDeadlock,
+       .severity = Severity::kWarning,
+       .message = StrCat(wait.function, " blocks inside a callback"),
+       .sites = {{.stack = wait.stack, .detail = "waits for unfinished commands"}},
+       .notes = {"the callback may run on the very thread of the driver's that has to finish them"},
+       .fix = "enqueue without blocking, call clFlush, and go on in that command's callback"});
+}
+
 Finding Rules::Deadlock(const CallSite& wait, const Chain& gate, bool proven) {
   return {
       .rule = Rule::kDeadlock,

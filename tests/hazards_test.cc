@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "report/catalogue.h"
 #include "tests/harness.h"
 
 namespace clsan::testing {
@@ -139,6 +140,15 @@ TEST_P(Fixed, IsSilent) {
   if (run.status == kExitSkip) GTEST_SKIP() << run.err;
   EXPECT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(run.Hazards(), IsEmpty()) << run.err;
+}
+
+// Each such program is also run as its own look-alike. driver_faults_test.cc has the other rules.
+TEST(Labels, CoverEveryRule) {
+  const std::vector<Program> programs = Programs(/*with_bug=*/true);
+  for (const RuleInfo& rule : AllRules()) {
+    if (rule.group == "Driver") continue;
+    EXPECT_GE(std::ranges::count(programs, rule.name, &Program::rule), 2) << rule.name;
+  }
 }
 
 std::string NameOf(const ::testing::TestParamInfo<Program>& info) { return info.param.name; }

@@ -28,6 +28,7 @@ struct Parameter {
   bool may_read = true;
   bool may_write = true;
   Basis basis = Basis::kGuess;
+  bool atomic = false;  // The source has an atomic operation on it.
 };
 
 // A value as the program gave it. Nearly all have 4 or 8 bytes, and are handled as one word.

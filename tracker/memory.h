@@ -55,8 +55,16 @@ struct Memory : Object {
   std::multimap<uint64_t, Ref<Mapping>> open_mappings;
   Ref<const Mapping> last_closed;
 
+  // Once it is dead, the commands that its deletion waits for, if the program will hear of that.
+  bool has_destructor = false;
+  Clock last_users;
+
   // The rest is kept on the root only.
 
+  bool lent = false;         // Another API has it: it was imported, and is not acquired.
+  bool is_external = false;  // Imported through cl_khr_external_memory.
+  CallSite handed_back;
+  bool tracks_contents = false;  // Only commands that clsan follows can write it.
   History history;
   uint64_t latest_command = 0;
   Unwritten unwritten;

@@ -36,6 +36,9 @@ class Observer {
   // A command uses an object whose host memory `other`, which has been used too, also has.
   virtual void OnBackingShared(const Access&, const Memory& /*other*/) {}
 
+  // A command uses an object that another API has.
+  virtual void OnUnacquiredUse(const Access&) {}
+
   // The host is about to block on something that needs `producer`, which was never flushed.
   virtual void OnUnflushedWait(const CallSite& /*wait*/, const Command& /*producer*/,
                                const Command& /*consumer*/) {}

@@ -9,6 +9,14 @@ namespace {
 
 constexpr size_t kMaxAliases = 4;
 
+[[gnu::cold]] void NoteLastUsers(Memory& memory) {
+  memory.Root().history.FindUnfinished(kEverywhere, [&](const Access& access) {
+    if (!memory.root || access.memory.get() == &memory) access.command->AddTo(memory.last_users);
+    return false;
+  });
+  memory.last_users.Normalize();
+}
+
 }  // namespace
 
 Tracker::Tracker(Observer& observer)
@@ -113,6 +121,8 @@ void Tracker::Record(const Access& access) {
   root.history.Add(access, rivals_);
   if (!rivals_.empty()) JudgeRivals(access);
   if (!root.backing.empty()) CheckBacking(access);
+  if (root.lent) [[unlikely]]
+    observer_.OnUnacquiredUse(access);
 }
 
 void Tracker::JudgeRivals(const Access& access) {
@@ -259,6 +269,7 @@ void Tracker::OnDeath(Object& object) {
       backed_.Overlapping(memory.backing, [&](const Memory* other) {
         return other == &memory ? Visit::kEraseAndStop : Visit::kKeep;
       });
+      if (memory.has_destructor) NoteLastUsers(memory);
       memory.last_closed = {};
       memory.history.Clear();
       memory.unwritten.Reset({});

@@ -9,16 +9,17 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
-#include <fstream>
-#include <string>
+#include <memory>
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 
 namespace clsan::host {
 namespace {
@@ -58,16 +59,17 @@ Range ThisStack() {
 
 std::optional<Area> AreaOf(Range bytes) {
   std::optional<Area> found;
-  std::ifstream maps("/proc/self/maps");
-  for (std::string line; std::getline(maps, line);) {
-    const std::vector<absl::string_view> fields =
-        absl::StrSplit(line, absl::MaxSplits(absl::ByAnyChar("- "), 2));
+  const std::unique_ptr<FILE, int (*)(FILE*)> maps(std::fopen("/proc/self/maps", "re"),
+                                                   std::fclose);
+  // Allocates nothing that could throw, since pages have to be released even then.
+  std::array<char, PATH_MAX + 128> line;
+  while (maps != nullptr && std::fgets(line.data(), line.size(), maps.get()) != nullptr) {
+    char* next = line.data();
     Area area;
-    if (fields.size() < 3 || !absl::SimpleHexAtoi(fields[0], &area.pages.begin) ||
-        !absl::SimpleHexAtoi(fields[1], &area.pages.end) || area.pages.end <= bytes.begin) {
-      continue;
-    }
-    const absl::string_view rest = fields[2];
+    area.pages.begin = std::strtoull(next, &next, 16);
+    area.pages.end = std::strtoull(next + 1, &next, 16);
+    if (area.pages.end <= bytes.begin) continue;
+    const absl::string_view rest = next + 1;
     area.protection = (rest[0] == 'r' ? PROT_READ : 0) | (rest[1] == 'w' ? PROT_WRITE : 0) |
                       (rest[2] == 'x' ? PROT_EXEC : 0);
     area.ordinary = rest[3] == 'p' && !absl::StrContains(rest, " /dev/");

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "layer/call.h"
 #include "layer/layer.h"
 
@@ -15,14 +16,22 @@ namespace {
 // For a command that the model holds complete. A driver may be late in marking it so. And where
 // threads share a queue, the driver may have put it after another thread's wait that the model put
 // it before; that thread must not block on it for good.
-cl_int FinalStatus(const cl_icd_dispatch& driver, cl_event event, bool surely_awaited) {
-  constexpr int kNaps = 5000;
+cl_int FinalStatus(const cl_icd_dispatch& driver, cl_event event, Patience patience) {
+  const int most_naps = patience == Patience::kNone ? 0 : 5000;
   const auto status = [&] {
     return Ask<cl_int>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
   };
-  if (surely_awaited && status() > CL_COMPLETE) return driver.clWaitForEvents(1, &event);
-  for (int naps = 0; naps < kNaps && status() > CL_COMPLETE; ++naps) usleep(100);
+  if (patience == Patience::kEndless && status() > CL_COMPLETE)
+    return driver.clWaitForEvents(1, &event);
+  for (int naps = 0; naps < most_naps && status() > CL_COMPLETE; ++naps) usleep(100);
   return status();
+}
+
+bool WaitsFor(const Description& command, const Chain& gate) {
+  const Queue& queue = *command.queue;
+  return (queue.in_order ? queue.foreign : queue.barrier).WaitsFor(gate) ||
+         absl::c_any_of(command.waits,
+                        [&](const Command* wait) { return wait->Through().WaitsFor(gate); });
 }
 
 }  // namespace
@@ -53,7 +62,8 @@ void Deliveries::Follow(const Ref<Delivery>& delivery, cl_event event) {
   }
   delivery->event_ = event;
   delivery->being_asked_ = true;
-  auto* state = new Ref<Delivery>(delivery);
+  delivery->self_ = delivery;
+  Delivery* state = delivery.get();
   layer_.Unlocked([&] {
     if (layer_.driver.clSetEventCallback(event, CL_COMPLETE, OnArrival, state) == CL_SUCCESS)
       return;
@@ -61,24 +71,34 @@ void Deliveries::Follow(const Ref<Delivery>& delivery, cl_event event) {
   });
   delivery->being_asked_ = false;
   if (delivery->delivered_) Deliver(*delivery, StackId::kNone);
+  ReleaseEvent(*delivery);
+}
+
+// As early as can be: on some drivers an event keeps its command's memory objects alive.
+void Deliveries::ReleaseEvent(Delivery& delivery) {
+  if (!delivery.arrived_ || delivery.being_asked_ || delivery.event_ == nullptr) return;
+  cl_event event = std::exchange(delivery.event_, nullptr);
+  layer_.Unlocked([&] { layer_.driver.clReleaseEvent(event); });
 }
 
 void Deliveries::OnArrival(cl_event /*event*/, cl_int status, void* state) {
   Layer& layer = Layer::Get();
   std::lock_guard lock(layer.mutex);
-  const std::unique_ptr<Ref<Delivery>> delivery(static_cast<Ref<Delivery>*>(state));
-  layer.host.deliveries.Arrive(**delivery, status);
+  const Ref<Delivery> delivery = std::exchange(static_cast<Delivery*>(state)->self_, {});
+  if (std::exchange(delivery->arrived_, true)) return;
+  if (status != CL_COMPLETE) delivery->to = {};
+  layer.IfChecking([&] { layer.host.deliveries.Arrive(*delivery); });
+  if (!layer.checking) layer.host.deliveries.Deliver(*delivery, StackId::kNone);
 }
 
-void Deliveries::Arrive(Delivery& delivery, cl_int status) {
-  if (std::exchange(delivery.arrived_, true)) return;
-  if (status != CL_COMPLETE) delivery.to = {};
+void Deliveries::Arrive(Delivery& delivery) {
   const bool watched = delivery.watch && delivery.watch->active;
   if (!watched || !delivery.gates_.empty() || delivery.command->IsDone()) {
     Deliver(delivery, delivery.command->call.stack);
   } else if (!delivery.to.empty() && !delivery.watch->plan.own_pages) {
     watches_.CopyAround(*delivery.watch, delivery.distance);
   }
+  ReleaseEvent(delivery);
 }
 
 void Deliveries::Copy(Delivery& delivery) {
@@ -93,39 +113,114 @@ void Deliveries::Deliver(Delivery& delivery, StackId call) {
   const Ref<Delivery> keep(&delivery);
   if (delivery.watch) watches_.Lift(*delivery.watch, call);
   Copy(delivery);
-  const std::vector<cl_event> gates = std::exchange(delivery.gates_, {});
-  cl_event event = nullptr;
-  if (!delivery.being_asked_) {
-    event = std::exchange(delivery.event_, nullptr);
-    std::erase(pending_, keep);
-  }
+  const auto gates = std::move(delivery.gates_);
+  delivery.gates_.clear();
+  const std::vector<std::function<void()>> postponed = std::exchange(delivery.postponed_, {});
+  if (!delivery.being_asked_) std::erase(pending_, keep);
+  ReleaseEvent(delivery);
   layer_.Unlocked([&] {
     for (cl_event gate : gates) {
       layer_.driver.clSetUserEventStatus(gate, CL_COMPLETE);
       layer_.driver.clReleaseEvent(gate);
     }
-    if (event != nullptr) layer_.driver.clReleaseEvent(event);
+    for (const auto& action : postponed) action();
   });
+}
+
+void Deliveries::Await(Delivery& delivery, Patience patience, StackId call) {
+  if (delivery.watch) watches_.Lift(*delivery.watch, call);
+  // The driver may call back after its waits have returned, so the event is asked.
+  while (delivery.being_asked_ && !delivery.arrived_) layer_.Unlocked(sched_yield);
+  if (!delivery.arrived_ && delivery.event_ != nullptr) {
+    cl_event event = delivery.event_;
+    delivery.being_asked_ = true;
+    const cl_int status =
+        layer_.Unlocked([&] { return FinalStatus(layer_.driver, event, patience); });
+    delivery.being_asked_ = false;
+    if (status < CL_COMPLETE) delivery.to = {};
+    delivery.arrived_ |= status <= CL_COMPLETE;
+  }
+  if (delivery.arrived_) Deliver(delivery, call);
 }
 
 void Deliveries::DeliverFinished(StackId call) {
   for (const Ref<Delivery>& delivery : std::vector(pending_)) {
-    if (!delivery->command->IsDone()) continue;
-    if (delivery->watch) watches_.Lift(*delivery->watch, call);
-    // The driver may call back after its waits have returned, so the event is asked.
-    while (delivery->being_asked_ && !delivery->arrived_) layer_.Unlocked(sched_yield);
-    if (!delivery->arrived_ && delivery->event_ != nullptr) {
-      cl_event event = delivery->event_;
-      delivery->being_asked_ = true;
-      const bool surely_awaited = delivery->command->thread == ThisThread();
-      const cl_int status =
-          layer_.Unlocked([&] { return FinalStatus(layer_.driver, event, surely_awaited); });
-      delivery->being_asked_ = false;
-      if (status < CL_COMPLETE) delivery->to = {};
-      delivery->arrived_ |= status <= CL_COMPLETE;
-    }
-    if (delivery->arrived_) Deliver(*delivery, call);
+    const Command& command = *delivery->command;
+    if (!command.IsDone()) continue;
+    Await(*delivery, command.thread == ThisThread() ? Patience::kEndless : Patience::kShort, call);
   }
+}
+
+void Deliveries::Settle(StackId call) {
+  for (const Ref<Delivery>& delivery : std::vector(pending_)) {
+    if (delivery->watch) watches_.Lift(*delivery->watch, call);
+    // Its command may also be behind one that waits for the program, so the wait has a limit.
+    if (delivery->command->after.ClosedGate() == nullptr) Await(*delivery, Patience::kShort, call);
+  }
+}
+
+void Deliveries::Concede(StackId call) {
+  for (const Ref<Delivery>& delivery : std::vector(pending_)) {
+    if (delivery->command->IsDone() && delivery->watch) watches_.Lift(*delivery->watch, call);
+  }
+}
+
+bool Deliveries::Postpone(std::function<void()> action) {
+  for (const Ref<Delivery>& delivery : pending_) {
+    if (!delivery->command->IsDone() || delivery->delivered_ || delivery->to.empty()) continue;
+    delivery->postponed_.push_back(std::move(action));
+    return true;
+  }
+  return false;
+}
+
+// These two go by index, since a copy of the list would need memory. While the lock is released
+// entries can only move down.
+void Deliveries::Poll() {
+  for (size_t index = pending_.size(); index-- > 0;) {
+    if (index >= pending_.size()) continue;
+    const Ref<Delivery> delivery = pending_[index];
+    Await(*delivery, Patience::kNone, StackId::kNone);
+  }
+}
+
+void Deliveries::Fence(cl_command_queue queue, absl::Span<const cl_event> waits) {
+  for (size_t index = pending_.size(); index-- > 0;) {
+    if (index >= pending_.size()) continue;
+    const Ref<Delivery> delivery = pending_[index];
+    const Queue& own = *delivery->command->queue;
+    // What a user event holds back must not hold back a command that does not depend on it.
+    const bool needed = delivery->command->after.ClosedGate() == nullptr ||
+                        (own.handle == queue && own.in_order) ||
+                        absl::c_linear_search(waits, delivery->event_);
+    if (!needed || delivery->event_ == nullptr || delivery->gates_.size() == kGatesInPlace ||
+        std::exchange(delivery->fenced_, queue) == queue) {
+      continue;
+    }
+    cl_event gate = GateAfter(delivery, queue);
+    if (gate == nullptr) continue;
+    layer_.Unlocked([&] {
+      layer_.driver.clEnqueueBarrierWithWaitList(queue, 1, &gate, nullptr);
+      layer_.driver.clReleaseEvent(gate);
+    });
+  }
+}
+
+cl_event Deliveries::GateAfterMarker(const Ref<Delivery>& delivery, cl_command_queue queue,
+                                     absl::Span<const cl_event> waits) {
+  const cl_icd_dispatch& driver = layer_.driver;
+  cl_event marker = nullptr;
+  layer_.Unlocked([&] {
+    // With an empty list, a marker would wait for more than another command does.
+    cl_event none = driver.clCreateUserEvent(
+        Ask<cl_context>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT), nullptr);
+    driver.clSetUserEventStatus(none, CL_COMPLETE);
+    if (waits.empty()) waits = {&none, 1};
+    driver.clEnqueueMarkerWithWaitList(queue, waits.size(), waits.data(), &marker);
+    driver.clReleaseEvent(none);
+  });
+  Follow(delivery, marker);
+  return GateAfter(delivery, queue);
 }
 
 cl_event Deliveries::GateAfter(const Ref<Delivery>& delivery, cl_command_queue queue) {
@@ -141,9 +236,12 @@ cl_event Deliveries::GateAfter(const Ref<Delivery>& delivery, cl_command_queue q
   return gate;
 }
 
-void Deliveries::HandOver(const Region& addresses, cl_command_queue queue, StackId call,
+void Deliveries::HandOver(const Region& addresses, const Description& command, StackId call,
                           std::vector<cl_event>& gates) {
   for (const Ref<Delivery>& delivery : std::vector(pending_)) {
+    // It must not be made to wait for a user event that it does not wait for anyway.
+    const Chain* held_by = delivery->command->after.ClosedGate();
+    if (addresses == kEverywhere && held_by != nullptr && !WaitsFor(command, *held_by)) continue;
     if (addresses == kEverywhere && delivery->watch) watches_.Lift(*delivery->watch, call);
     if (delivery->delivered_ || !delivery->to.Overlaps(addresses)) continue;
     if (delivery->arrived_) {
@@ -151,6 +249,7 @@ void Deliveries::HandOver(const Region& addresses, cl_command_queue queue, Stack
       continue;
     }
     if (delivery->watch) watches_.Lift(*delivery->watch, call);
+    auto* queue = FromWord<cl_command_queue>(ToWord(command.queue->handle));
     if (cl_event gate = GateAfter(delivery, queue)) gates.push_back(gate);
   }
 }

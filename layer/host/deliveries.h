@@ -7,14 +7,21 @@
 #include <functional>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "layer/host/address_space.h"
 #include "layer/host/watches.h"
+#include "tracker/tracker.h"
 
 namespace clsan::host {
 
 // Beyond these, memory is watched where it is, by watchpoints alone.
 inline constexpr uint64_t kLargestCopy = uint64_t{4} << 30;
 inline constexpr uint64_t kMostRowsCopied = 1 << 13;
+
+inline constexpr size_t kGatesInPlace = 8;
+
+// How long to wait for a driver to mark a command complete.
+enum class Patience : uint8_t { kNone, kShort, kEndless };
 
 // A copy to make, and a watch to lift, once a command has finished.
 struct Delivery : Counted {
@@ -28,7 +35,10 @@ struct Delivery : Counted {
  private:
   friend class Deliveries;
   cl_event event_ = nullptr;
-  std::vector<cl_event> gates_;  // User events, set after the copy.
+  Ref<Delivery> self_;  // For the driver's callback.
+  cl_command_queue fenced_ = nullptr;
+  absl::InlinedVector<cl_event, kGatesInPlace> gates_;  // User events, set after the copy.
+  std::vector<std::function<void()>> postponed_;
   bool arrived_ = false;
   bool delivered_ = false;
   bool being_asked_ = false;
@@ -53,20 +63,40 @@ class Deliveries {
   // Call when the host has seen commands complete.
   void DeliverFinished(StackId call);
 
-  // A command on `queue` is about to use `addresses`. Appends user events for it to wait for, which
+  // Stops watching, and waits to deliver all that no user event holds back.
+  void Settle(StackId call);
+
+  // DeliverFinished() without a call to the driver. What it has not announced comes when it does.
+  void Concede(StackId call);
+
+  // If such data is outstanding, runs `action` after its delivery, unlocked, and returns true.
+  bool Postpone(std::function<void()> action);
+
+  // `command` is about to use `addresses`. Appends user events for it to wait for, which
   // are set once what is due there has been delivered. The caller releases them.
-  void HandOver(const Region& addresses, cl_command_queue queue, StackId call,
+  void HandOver(const Region& addresses, const Description& command, StackId call,
                 std::vector<cl_event>& gates);
 
   // A user event of `queue`'s context that is set after `delivery`. The caller releases it.
   cl_event GateAfter(const Ref<Delivery>& delivery, cl_command_queue queue);
+
+  // The same for a delivery that is made where a command with these waits would run.
+  cl_event GateAfterMarker(const Ref<Delivery>& delivery, cl_command_queue queue,
+                           absl::Span<const cl_event> waits);
+
+  // For when commands are no longer followed; neither allocates. Poll() delivers what has arrived.
+  // Fence() makes `queue` wait for what its next command, which has these waits, may need.
+  void Poll();
+  void Fence(cl_command_queue queue, absl::Span<const cl_event> waits);
 
   // For the child of a fork, to which no driver will call back.
   void Forget() { pending_.clear(); }
 
  private:
   static void OnArrival(cl_event event, cl_int status, void* state);
-  void Arrive(Delivery& delivery, cl_int status);
+  void Arrive(Delivery& delivery);
+  void ReleaseEvent(Delivery& delivery);
+  void Await(Delivery& delivery, Patience patience, StackId call);
   void Copy(Delivery& delivery);
   void Deliver(Delivery& delivery, StackId call);
 

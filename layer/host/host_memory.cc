@@ -91,24 +91,29 @@ bool HostMemory::OnFree(const preload::Block& block, const char* function, const
   }
   if (!lock) return false;
 
-  HostMemory& host = layer.host;
-  if (absl::string_view(function) == "free" && host.heap.TakeHandle(block)) return true;
+  bool keeps = false;
+  layer.IfChecking([&] { keeps = layer.host.JudgeFree(block, function, frame); });
+  return keeps;
+}
+
+bool HostMemory::JudgeFree(const preload::Block& block, const char* function, const void* frame) {
+  if (absl::string_view(function) == "free" && heap.TakeHandle(block)) return true;
   const Range bytes = {block.begin, block.begin + std::max<size_t>(block.size, 1)};
   const HostFree free = {
       .function = function, .stack = CaptureStack(frame), .allocated = AllocationOf(block)};
-  std::optional<Claim> claim = host.backings.Freeing(bytes, free);
-  if (const Access* access = layer.tracker.host().history.FindUnfinished(bytes)) {
+  std::optional<Claim> claim = backings.Freeing(bytes, free);
+  if (const Access* access = layer_.tracker.host().history.FindUnfinished(bytes)) {
     claim = {access->write ? Claim::Reason::kIncoming : Claim::Reason::kOutgoing, access->region,
              access->command};
   }
-  if (claim) layer.rules.OnHostFree(*claim, free);
-  for (const Ref<Watch>& watch : host.watches.Overlapping(bytes)) {
-    host.watches.Lift(*watch, free.stack, /*memory_is_gone=*/true);
+  if (claim) layer_.rules.OnHostFree(*claim, free);
+  for (const Ref<Watch>& watch : watches.Overlapping(bytes)) {
+    watches.Lift(*watch, free.stack, /*memory_is_gone=*/true);
   }
-  std::erase_if(host.gated_sources,
+  std::erase_if(gated_sources,
                 [&](const Claim& source) { return source.addresses.Overlaps(bytes); });
   const bool in_use = claim && claim->command && !claim->command->IsDone();
-  return in_use && (host.kept_bytes_ += block.size) <= kMaxKeptBytes;
+  return in_use && (kept_bytes_ += block.size) <= kMaxKeptBytes;
 }
 
 void HostMemory::AfterForkInChild() {

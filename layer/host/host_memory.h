@@ -48,6 +48,7 @@ class HostMemory {
 
  private:
   static bool OnFree(const preload::Block& block, const char* function, const void* frame);
+  bool JudgeFree(const preload::Block& block, const char* function, const void* frame);
 
   Layer& layer_;
   bool sees_frees_;

@@ -61,7 +61,7 @@ void Passage::AddPointer(int index, const Region& addresses, bool write, const M
 void Passage::ClearAddresses(const Region& addresses, bool write, bool is_pointer) {
   if (host_.watches.MayOverlap(addresses.hull())) LiftWatches(addresses, write, is_pointer);
   if (!host_.deliveries.empty())
-    host_.deliveries.HandOver(addresses, queue(), call_.site().stack, gates_);
+    host_.deliveries.HandOver(addresses, description_, call_.site().stack, gates_);
 }
 
 void Passage::LiftWatches(const Region& addresses, bool write, bool is_pointer) {
@@ -106,7 +106,7 @@ void Passage::ClearObjects() {
     ClearRoot(*mapping->memory, /*write=*/true);
   if (!uses_any_memory_) return;
   if (!host_.deliveries.empty())
-    host_.deliveries.HandOver(kEverywhere, queue(), call_.site().stack, gates_);
+    host_.deliveries.HandOver(kEverywhere, description_, call_.site().stack, gates_);
   for (const Ref<Watch>& watch : host_.transfers) host_.watches.Lift(*watch, call_.site().stack);
 }
 
@@ -177,21 +177,9 @@ void Passage::ClearUnmap(const Mapping& mapping) {
 void Passage::CopyBeforeUnmap(const Ref<Delivery>& copy) {
   // The copy goes where the unmap would have gone: after a marker with the unmap's wait list.
   WaitForGates();
-  const cl_icd_dispatch& driver = call_.driver();
-  cl_event marker = nullptr;
-  call_.Unlocked([&] {
-    // With an empty list, a marker would wait for more than the unmap does.
-    cl_event none = driver.clCreateUserEvent(
-        Ask<cl_context>(driver.clGetCommandQueueInfo, queue(), CL_QUEUE_CONTEXT), nullptr);
-    driver.clSetUserEventStatus(none, CL_COMPLETE);
-    const absl::Span<const cl_event> waits =
-        call_.wait_list().empty() ? absl::MakeSpan(&none, 1) : call_.wait_list();
-    driver.clEnqueueMarkerWithWaitList(queue(), waits.size(), waits.data(), &marker);
-    driver.clReleaseEvent(none);
-  });
   host_.deliveries.Expect(copy);
-  host_.deliveries.Follow(copy, marker);
-  if (cl_event gate = host_.deliveries.GateAfter(copy, queue())) gates_.push_back(gate);
+  if (cl_event gate = host_.deliveries.GateAfterMarker(copy, queue(), call_.wait_list()))
+    gates_.push_back(gate);
 }
 
 void Passage::WaitForGates() {

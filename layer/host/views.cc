@@ -31,6 +31,8 @@ struct Views::View : Counted {
   uint32_t rotation = 0;
   std::vector<Ref<Watch>> watches;
   Ref<const Command> refresh_after;
+  Ref<Delivery> last_copy = Ref<Delivery>::Make();  // For Abandon(), which cannot allocate.
+  bool abandoned = false;
   bool ready = false;  // The map has finished.
   bool closed = false;
   bool writable = false;  // By its flags, or in fact.
@@ -56,6 +58,10 @@ uint64_t Views::Open(Mapping& mapping, const Region& addresses, cl_event event, 
     view->distance = PagesAround(real).begin - (view->proxy.range().begin + kPageSize);
     view->addresses = addresses.Shifted(-view->distance);
   }
+  view->last_copy->command = mapping.map;
+  view->last_copy->then = [self = view.get()] {
+    if (self->ready && self->writable) self->CopyOut();
+  };
   open_.push_back(view);
 
   if (event == nullptr) {
@@ -83,7 +89,7 @@ uint64_t Views::Open(Mapping& mapping, const Region& addresses, cl_event event, 
 
 void Views::GuardOpen(View& view) {
   view.ready = true;
-  if (view.closed || !watches_.Overlapping(view.addresses).empty()) return;
+  if (view.closed || !layer_.checking || !watches_.Overlapping(view.addresses).empty()) return;
   const Claim claim = view.ClaimFor(Claim::Reason::kMapped);
   const Range proxy = view.proxy.range();
   const Range data = view.addresses.hull();
@@ -136,7 +142,9 @@ Ref<Delivery> Views::BeginClose(const Mapping& mapping, StackId call) {
   }
   const auto copy = Ref<Delivery>::Make();
   copy->command = mapping.map;
-  copy->then = [view] { view->CopyOut(); };
+  copy->then = [view] {
+    if (!view->abandoned) view->CopyOut();
+  };
   return copy;
 }
 
@@ -146,6 +154,17 @@ void Views::Close(const Mapping& mapping) {
   if (!view || view->proxy.empty()) return;
   const bool in_use = layer_.tracker.host().history.FindUnfinished(view->proxy.range()) != nullptr;
   in_use || !view->ready ? closing_.push_back(view) : Quarantine(view);
+}
+
+Views::Abandoned Views::Abandon(uint64_t pointer) {
+  for (const Ref<View>& view : open_) {
+    if (view->proxy.empty() || view->addresses.hull().begin != pointer ||
+        std::exchange(view->abandoned, true)) {
+      continue;
+    }
+    return {pointer + view->distance, view->last_copy};
+  }
+  return {pointer};
 }
 
 void Views::Quarantine(const Ref<View>& view) {

@@ -33,6 +33,14 @@ class Views {
   Ref<Delivery> BeginClose(const Mapping& mapping, StackId call);
   void Close(const Mapping& mapping);
 
+  // For an unmap that comes when commands are no longer followed. If `pointer` is a proxy's, gives
+  // the driver's pointer and the copy to make before the unmap. Allocates nothing.
+  struct Abandoned {
+    uint64_t pointer;
+    Ref<Delivery> copy;
+  };
+  Abandoned Abandon(uint64_t pointer);
+
   // Programs that run commands on a mapped object are wrong, but often work because the driver
   // shares its memory. These keep such a program's results as they were.
   void WriteBack(const Memory& memory);

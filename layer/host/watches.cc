@@ -66,7 +66,7 @@ Ref<Watch> Watches::Add(Claim claim, Trap::Plan plan) {
     // Before a leak checker's exit handler reads the whole heap.
     std::atexit([] {
       std::lock_guard lock(Layer::Get().mutex);
-      Layer::Get().host.watches.LiftAll();
+      Layer::Get().IfChecking([] { Layer::Get().host.watches.LiftAll(); });
     });
   }
   const char* gap = has_reporter_ ? watch->trap_.Arm(watch->plan) : "no thread could be started";
@@ -189,6 +189,14 @@ void Watches::LiftAll() {
   }
 }
 
+void Watches::DisarmAll() {
+  by_address_.Overlapping(kEverywhere, [](const Ref<Watch>& watch) {
+    watch->trap_.Disarm();
+    watch->active = false;
+    return Visit::kErase;
+  });
+}
+
 void Watches::AfterForkInChild() {
   has_reporter_ = false;
   for (const Ref<Watch>& watch : Overlapping(kEverywhere)) Drop(*watch);
@@ -199,9 +207,11 @@ void Watches::ReportHits() {
   for (;;) {
     Trap::WaitForHit();
     std::lock_guard lock(layer_.mutex);
-    for (const Ref<Watch>& watch : Overlapping(kEverywhere)) {
-      if (watch->trap_.hit() != nullptr) Lift(*watch, StackId::kNone);
-    }
+    layer_.IfChecking([this] {
+      for (const Ref<Watch>& watch : Overlapping(kEverywhere)) {
+        if (watch->trap_.hit() != nullptr) Lift(*watch, StackId::kNone);
+      }
+    });
   }
 }
 

@@ -66,6 +66,10 @@ class Watches {
   void StartReporter();
 
   void LiftAll();
+
+  // Ends all watches without a word, an allocation or their `on_lift`.
+  void DisarmAll();
+
   void AfterForkInChild();
 
  private:

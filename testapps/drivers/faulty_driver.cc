@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 #include <string_view>
 
 #include "testapps/drivers/modes.h"
@@ -34,6 +35,8 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
   if (mode == "same_address") MapAtOneAddress(table);
   if (mode == "flaky") CorruptSporadically(table);
   if (mode.starts_with(kMiscompile)) Miscompile(table, mode.substr(kMiscompile.size()));
+  if (mode.starts_with("room_for ") || mode.starts_with("lazy_room_for "))
+    RunOutOfMemory(table, std::stoi(std::string(mode.substr(mode.find(' ')))), mode[0] == 'l');
   if (mode == "extensions") AddExtensions(table);
   *layer_dispatch_ret = &table;
   return CL_SUCCESS;

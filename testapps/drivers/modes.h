@@ -19,7 +19,12 @@ void CorruptSporadically(cl_icd_dispatch& table);
 // "miscompile FROM => TO": the compiler of a platform's first device takes one text for the other.
 void Miscompile(cl_icd_dispatch& table, std::string_view rule);
 
-// "extensions": adds extension functions that few real drivers have. Only one thread may use them.
+// "room_for N": later buffers are refused. "lazy_room_for N": the launches that use them are. Only
+// one thread may make buffers and launch.
+void RunOutOfMemory(cl_icd_dispatch& table, int buffers, bool late);
+
+// "extensions": adds GL sharing, external memory, semaphores, mipmaps and functions of its own.
+// Only one thread may use them.
 void AddExtensions(cl_icd_dispatch& table);
 
 #endif  // CLSAN_TESTAPPS_DRIVERS_MODES_H_

@@ -1,5 +1,5 @@
 // Functions that go around the dispatch table.
-#include "testapps/scenario.h"
+#include "testapps/scenarios/look_up.h"
 
 static int host[N];
 
@@ -14,18 +14,6 @@ static cl_version revision(const char* extension) {
   skip(extension);
   return 0;
 }
-
-static void* look_up(const char* name) {
-  cl_platform_id platform;
-  CHECK(clGetDeviceInfo(devices[0], CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
-  void* function = clGetExtensionFunctionAddressForPlatform(platform, name);
-  if (function == NULL) skip(name);
-  return function;
-}
-
-// The headers know one revision only, so the arguments go as they are written.
-#define CALL(name, ...) ((cl_int (*)(void*, ...))look_up(#name))(__VA_ARGS__)
-#define MAKE(name, ...) ((void* (*)(void*, ...))look_up(#name))(__VA_ARGS__)
 
 static void* command_buffer(cl_command_queue on) {
   revision("cl_khr_command_buffer");
@@ -98,6 +86,21 @@ SCENARIO(recorded_kernel_beside_a_mapping, "mapped-in-use") {
   CHECK(CALL(clEnqueueCommandBufferKHR, 0, NULL, buffer, 0, NULL, NULL));
   if (!fixed) unmap(data, view);
   CHECK(clFinish(queue) | CALL(clReleaseCommandBufferKHR, buffer));
+}
+
+SCENARIO(svm_freed_before_its_command_buffer, "error use-after-release") {
+  int* block = svm(0, BYTES);
+  void* buffer = command_buffer(queue);
+  if (revision("cl_khr_command_buffer") < CL_MAKE_VERSION(0, 9, 5)) skip("needs recorded SVM");
+  CHECK(CALL(clCommandSVMMemFillKHR, buffer, NULL, NULL, block, &(int){1}, sizeof(int),
+             (size_t)BYTES, 0, NULL, NULL, NULL));
+  CHECK(CALL(clFinalizeCommandBufferKHR, buffer));
+  if (!fixed) clSVMFree(context, block);
+  // flagged
+  status = CALL(clEnqueueCommandBufferKHR, 0, NULL, buffer, 0, NULL, NULL);
+  CHECK(clFinish(queue));
+  if (fixed) clSVMFree(context, block);
+  CHECK(CALL(clReleaseCommandBufferKHR, buffer));
 }
 
 static int* usm(void) {

@@ -132,3 +132,50 @@ SCENARIO(host_array_wrapped_again_after_release, "none") {
     CHECK(clReleaseMemObject(data));
   }
 }
+
+SCENARIO(two_windows_on_one_host_array, "error host-ptr-alias") {
+  cl_mem lower = own(make_buffer(CL_MEM_USE_HOST_PTR, fixed ? HALF : HALF + 4, host));
+  // flagged
+  cl_mem upper = own(make_buffer(CL_MEM_USE_HOST_PTR, HALF, host + N / 2));
+  fill(queue, lower, 0, HALF, NULL, NULL);
+  fill(queue, upper, 0, HALF, NULL, NULL);
+}
+
+SCENARIO(two_inputs_on_one_host_array, "warning host-ptr-alias") {
+  const cl_mem_flags flags =
+      CL_MEM_READ_ONLY | (fixed ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR);
+  for (int input = 0; input < 2; input++) {
+    // flagged
+    cl_mem data = own(make_buffer(flags, BYTES, host));
+    CHECK(clEnqueueCopyBuffer(queue, data, ramp(), 0, 0, BYTES, 0, NULL, NULL));
+  }
+}
+
+SCENARIO(second_buffer_on_a_host_array_is_never_used, "none") {
+  own(make_buffer(CL_MEM_USE_HOST_PTR, BYTES, host));
+  fill(queue, own(make_buffer(CL_MEM_USE_HOST_PTR, BYTES, host)), 0, BYTES, NULL, NULL);
+}
+
+SCENARIO(sub_buffers_of_a_host_array, "none") {
+  cl_mem data = own(make_buffer(CL_MEM_USE_HOST_PTR, BYTES, host));
+  fill(queue, part(data, 0, HALF), 0, HALF, NULL, NULL);
+  fill(another_queue(0), part(data, HALF, HALF), 0, HALF, NULL, NULL);
+}
+
+SCENARIO(unmapped_on_another_queue_and_released_at_once, "none") {
+  cl_mem data = make_ramp(CL_MEM_READ_WRITE, N);
+  int* view = map(data, CL_MAP_WRITE_INVALIDATE_REGION, HALF, HALF);
+  memset(view, 0, HALF);
+  CHECK(clEnqueueUnmapMemObject(another_queue(0), data, view, 0, NULL, NULL));
+  CHECK(clReleaseMemObject(data));
+}
+
+SCENARIO(unmap_overtakes_its_map, "error bad-unmap") {
+  cl_mem data = ramp();
+  void* view =
+      clEnqueueMapBuffer(queue, data, CL_FALSE, CL_MAP_READ, 0, BYTES, 0, NULL, events, NULL);
+  cl_command_queue other = another_queue(0);
+  CHECK(clFlush(queue));
+  // flagged
+  CHECK(clEnqueueUnmapMemObject(other, data, view, fixed, fixed ? events : NULL, NULL));
+}

@@ -189,3 +189,36 @@ SCENARIO(a_helper_thread_sets_the_argument, "none") {
   CHECK(pthread_join(helper, NULL));
   LAUNCH(queue, shared_kernel, N, 16);
 }
+
+static void* launch_own(void* own_kernel) {
+  cl_mem data = make_ramp(CL_MEM_READ_WRITE, N);
+  pthread_barrier_wait(&start);
+  for (int round = 0; round < 20; round++) {
+    SET_ARG(own_kernel, 0, data);
+    LAUNCH(queue, own_kernel, N, 16);
+  }
+  CHECK(clReleaseMemObject(data));
+  return NULL;
+}
+
+SCENARIO(a_kernel_for_each_thread, "none") {
+  pthread_t other;
+  cl_kernel first = kernel("twice"), second = kernel("twice");
+  CHECK(pthread_barrier_init(&start, NULL, 2));
+  CHECK(pthread_create(&other, NULL, launch_own, second));
+  launch_own(first);
+  CHECK(pthread_join(other, NULL));
+}
+
+SCENARIO(handles_from_queries_outlive_the_programs_references, "none") {
+  cl_command_queue other = make_queue(devices[0], 0), queried;
+  cl_program program;
+  cl_kernel kernels[2];
+  fill(other, ramp(), 0, BYTES, NULL, &events[0]);
+  CHECK(clReleaseCommandQueue(other) | clWaitForEvents(1, events));
+  CHECK(clGetEventInfo(events[0], CL_EVENT_COMMAND_QUEUE, sizeof queried, &queried, NULL));
+  VERIFY(queried == other);
+  CHECK(clGetKernelInfo(kernel("twice"), CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
+  CHECK(clRetainProgram(program) | clCreateKernelsInProgram(program, 2, kernels, NULL));
+  CHECK(clReleaseProgram(program) | clReleaseKernel(kernels[0]) | clReleaseKernel(kernels[1]));
+}

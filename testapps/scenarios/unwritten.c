@@ -53,3 +53,27 @@ SCENARIO(written_before_the_user_event_is_set, "none") {
   CHECK(clFinish(other));
   VERIFY(host[N - 1] == 7);
 }
+
+SCENARIO(contents_discarded_by_a_migration, "warning uninit-read") {
+  cl_mem data = ramp();
+  CHECK(clEnqueueMigrateMemObjects(queue, 1, &data, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0,
+                                   NULL, NULL));
+  if (fixed) fill(queue, data, 0, BYTES, NULL, NULL);
+  // flagged
+  READ_BLOCKING(queue, data, host);
+}
+
+SCENARIO(contents_kept_by_a_migration, "none") {
+  cl_mem data = ramp();
+  CHECK(clEnqueueMigrateMemObjects(queue, 1, &data, CL_MIGRATE_MEM_OBJECT_HOST, 0, NULL, NULL));
+  READ_BLOCKING(queue, data, host);
+}
+
+SCENARIO(access_flags_bind_kernels_only, "none") {
+  cl_mem input = own(make_buffer(CL_MEM_READ_ONLY, BYTES, NULL));
+  cl_mem output = own(make_buffer(CL_MEM_WRITE_ONLY, BYTES, NULL));
+  fill(queue, input, 0, BYTES, NULL, NULL);
+  CHECK(clEnqueueCopyBuffer(queue, input, output, 0, 0, BYTES, 0, NULL, NULL));
+  READ_BLOCKING(queue, output, host);
+  VERIFY(host[N - 1] == 7);
+}

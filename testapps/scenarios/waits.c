@@ -55,3 +55,36 @@ SCENARIO(user_event_released_unset, "error deadlock") {
   CHECK(clReleaseEvent(gate));
   if (!fixed) _exit(EXIT_SUCCESS);
 }
+
+SCENARIO(releasing_a_queue_flushes_it, "none") {
+  cl_command_queue producer = make_queue(devices[0], 0);
+  CHECK(clEnqueueCopyBuffer(producer, ramp(), ramp(), 0, 0, BYTES, 0, NULL, &events[0]));
+  fill(queue, ramp(), 0, BYTES, events[0], NULL);
+  CHECK(clReleaseCommandQueue(producer));
+  CHECK(clFinish(queue));
+}
+
+SCENARIO(a_blocking_call_flushes_its_queue, "none") {
+  cl_command_queue producer = another_queue(0);
+  int result[N];
+  CHECK(clEnqueueCopyBuffer(producer, ramp(), ramp(), 0, 0, BYTES, 0, NULL, &events[0]));
+  fill(queue, ramp(), 0, BYTES, events[0], NULL);
+  READ_BLOCKING(producer, ramp(), result);
+  CHECK(clFinish(queue));
+}
+
+SCENARIO(unset_user_event_that_nothing_awaits, "none") { user_event(0); }
+
+// A native kernel may use any host memory, but not that of a read which it does not follow.
+static void CL_CALLBACK idle(void* unused) { (void)unused; }
+
+SCENARIO(waiting_beside_a_read_that_is_held_back, "none") {
+  static int result[16 * N];
+  cl_mem data = own(make_ramp(CL_MEM_READ_WRITE, 16 * N));
+  user_event(0);
+  CHECK(clEnqueueReadBuffer(another_queue(0), data, CL_FALSE, 0, sizeof result, result, 1, events,
+                            NULL));
+  status = clEnqueueNativeKernel(queue, idle, NULL, 0, 0, NULL, NULL, 0, NULL, NULL);
+  CHECK(clFinish(queue) | clSetUserEventStatus(events[0], CL_COMPLETE));
+  if (status != CL_SUCCESS) skip("needs native kernels");
+}
