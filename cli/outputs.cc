@@ -92,7 +92,9 @@ int Verdict(const Review& review, const Options& options) {
   }
   const bool has_blank = std::ranges::count(review.processes, 0, &ReviewedProcess::pid) > 0;
   const bool saw_calls = review.Total(Counter::kCalls) > 0 || options.allow_no_opencl;
-  return saw_calls && !has_blank ? 0 : kExitNothingChecked;
+  if (!saw_calls || has_blank) return kExitNothingChecked;
+  const auto is_bad_option = [](const auto& gap) { return gap.first.second == kUnfollowedOption; };
+  return std::ranges::any_of(review.unchecked, is_bad_option) ? kExitUsage : 0;
 }
 
 }  // namespace clsan

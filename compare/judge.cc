@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "report/catalogue.h"
+#include "report/review.h"
 #include "report/text_format.h"
 
 namespace clsan::compare {
@@ -195,7 +196,11 @@ Runner& Judge::RunnerFor(cl_device_id device) {
 absl::StatusOr<Runner*> Judge::ReferenceFor(const Case& launch, const Recording& recording) {
   if (!references_) {
     references_ = FindDevices(driver_, options_.reference);
-    if (!references_->ok()) Say(absl::StrCat("--reference: ", references_->status().message()));
+    if (!references_->ok()) {
+      const std::string problem = absl::StrCat("--reference: ", references_->status().message());
+      Say(problem);
+      reporter_.Unchecked(kUnfollowedOption, problem);
+    }
   }
   if (!references_->ok()) return references_->status();
   if (!launch.output.unportable.empty()) return absl::UnimplementedError(launch.output.unportable);

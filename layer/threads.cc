@@ -1,7 +1,6 @@
 #include "layer/threads.h"
 
 #include <CL/cl_icd.h>
-#include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -19,8 +18,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/types/span.h"
 #include "support/directory.h"
+#include "support/process.h"
 
 namespace clsan {
 namespace {
@@ -38,23 +37,9 @@ struct Library {
   const char* path = "";
 };
 
-// Not dladdr, whose lock a thread that calls OpenCL from a library's destructor already holds.
 Library LibraryAt(const void* address) {
-  std::pair<uintptr_t, Library> search = {reinterpret_cast<uintptr_t>(address), {}};
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, size_t, void* state) {
-        auto& [wanted, found] = *static_cast<decltype(search)*>(state);
-        for (const auto& segment : absl::MakeSpan(module->dlpi_phdr, module->dlpi_phnum)) {
-          if (segment.p_type != PT_LOAD ||
-              wanted - module->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
-            continue;
-          found = {module->dlpi_phdr, module->dlpi_name};
-          return 1;
-        }
-        return 0;
-      },
-      &search);
-  return search.second;
+  const std::optional<Segment> segment = SegmentAt(reinterpret_cast<uintptr_t>(address));
+  return segment ? Library{segment->module.dlpi_phdr, segment->module.dlpi_name} : Library{};
 }
 
 // glibc keeps a thread's start routine in its descriptor, near the robust futex list, whose address

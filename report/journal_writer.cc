@@ -15,6 +15,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "report/log_directory.h"
+#include "support/process.h"
 
 namespace clsan {
 namespace {
@@ -171,28 +172,16 @@ std::optional<JournalWriter::Segment> JournalWriter::FindSegment(uintptr_t addre
   for (const Segment& segment : segments_) {
     if (segment.begin <= address && address < segment.end) return segment;
   }
-  struct Search {
-    uintptr_t address;
-    Segment segment;
-    journal::Module module;
-  } search{address};
-  const auto visit = [](dl_phdr_info* module, size_t, void* state) {
-    Search& search = *static_cast<Search*>(state);
-    for (const ElfW(Phdr) & segment : absl::MakeSpan(module->dlpi_phdr, module->dlpi_phnum)) {
-      const uintptr_t begin = module->dlpi_addr + segment.p_vaddr;
-      if (segment.p_type != PT_LOAD || search.address - begin >= segment.p_memsz) continue;
-      search.segment = {begin, begin + segment.p_memsz, module->dlpi_addr};
-      search.module = {.path = module->dlpi_name, .build_id = BuildId(*module)};
-      return 1;
-    }
-    return 0;
-  };
-  if (dl_iterate_phdr(visit, &search) == 0) return std::nullopt;
-  journal::Module& module = modules_.emplace_back(std::move(search.module));
-  module.id = search.segment.module = modules_.size() - 1;
-  module.path = module.path.empty() ? Executable() : AbsolutePath(module.path);
+  const std::optional<clsan::Segment> found = SegmentAt(address);
+  if (!found) return std::nullopt;
+  const std::string name = found->module.dlpi_name;
+  const journal::Module& module = modules_.emplace_back(
+      journal::Module{.id = static_cast<uint32_t>(modules_.size()),
+                      .path = name.empty() ? Executable() : AbsolutePath(name),
+                      .build_id = BuildId(found->module)});
   Append(module, Priority::kVital);
-  return segments_.emplace_back(search.segment);
+  return segments_.emplace_back(
+      Segment{found->begin, found->end, found->module.dlpi_addr, module.id});
 }
 
 }  // namespace clsan

@@ -20,6 +20,9 @@
 
 namespace clsan {
 
+// Stands for what went unchecked, where the reason is an option that could not be followed.
+inline constexpr char kUnfollowedOption[] = "what an option asked for";
+
 // A finding with its places resolved and its repeats counted.
 struct MergedFinding : Finding {
   std::set<size_t> processes;  // Indices into Review::processes.

@@ -4,30 +4,21 @@
 
 #include <csignal>
 #include <cstdio>
-#include <fstream>
 #include <utility>
 
 #include "absl/hash/hash.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "report/log_directory.h"
 #include "report/places.h"
 #include "report/review.h"
 #include "report/text_format.h"
+#include "support/process.h"
 
 namespace clsan {
 namespace {
 
 // Enough to see through OpenCL's C++ bindings to the places that MergeKey() compares.
 constexpr size_t kAddressesCompared = 8;
-
-bool HasDebugger() {
-  std::ifstream status("/proc/self/status");
-  for (std::string line; std::getline(status, line);) {
-    if (absl::StartsWith(line, "TracerPid:")) return line != "TracerPid:\t0";
-  }
-  return false;
-}
 
 }  // namespace
 

@@ -108,7 +108,7 @@ TEST(Comparisons, LimitsAndFiltersAppearInTheCoverage) {
   EXPECT_TRUE(Ends(limited, 0, {"past --launch-limit"}));
   EXPECT_TRUE(Agrees(Check(lattice, {"--repeat", "1", "--skip-kernels", "step*"}), 0));
   EXPECT_TRUE(Ends(Check(lattice, {"--reference", "0:0"}), 0, {"the reference device itself"}));
-  EXPECT_TRUE(Ends(Check(lattice, {"--reference", "abacus"}), 0,
+  EXPECT_TRUE(Ends(Check(lattice, {"--reference", "abacus"}), 2,
                    {"no device matches 'abacus'; there is 0:0"}));
 }
 

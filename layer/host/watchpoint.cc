@@ -7,10 +7,8 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <fstream>
-#include <string>
 
-#include "absl/strings/match.h"
+#include "support/process.h"
 
 namespace clsan::host {
 namespace {
@@ -47,14 +45,6 @@ bool SystemHasWatchpoints() {
   return has;
 }
 
-bool IsTraced() {
-  std::ifstream status("/proc/self/status");
-  for (std::string line; std::getline(status, line);) {
-    if (absl::StartsWith(line, "TracerPid:")) return line != "TracerPid:\t0";
-  }
-  return false;
-}
-
 }  // namespace
 
 Range WatchableWord(Range run, uint64_t byte) {
@@ -73,8 +63,8 @@ void PrepareWatchpoints() {
 
 const char* WhyNoWatchpoints() {
   if (!SystemHasWatchpoints()) return "the system refuses hardware watchpoints (perf_event_open)";
-  return IsTraced() ? "a debugger is attached, and would take a watchpoint's trap for its own"
-                    : nullptr;
+  return HasDebugger() ? "a debugger is attached, and would take a watchpoint's trap for its own"
+                       : nullptr;
 }
 
 bool Watchpoint::Open(Range word, bool reads_too, absl::Span<const pid_t> threads, bool inherit,
