@@ -163,6 +163,16 @@ void Hook(Apis... apis) {
   ((FunctionOf(apis).hook = WithArguments<kHook>), ...);
 }
 
+// Makes `kHook(call, arguments...)` run after the hook that the function has already.
+template <Api kApi, auto kHook>
+void HookAfter() {
+  static void (*const previous)(Call&) = FunctionOf(kApi).hook;
+  FunctionOf(kApi).hook = [](Call& call) {
+    if (previous != nullptr) previous(call);
+    WithArguments<kHook>(call);
+  };
+}
+
 }  // namespace clsan
 
 #endif  // CLSAN_LAYER_CALL_H_

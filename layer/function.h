@@ -39,17 +39,17 @@ T FromWord(Word word) {
   }
 }
 
-// The handle types come first, in the order of ObjectKind.
+// A handle's type is its ObjectKind.
 enum class Type : uint8_t {
-  kDevice,
-  kContext,
-  kQueue,
-  kMemory,
-  kProgram,
-  kKernel,
-  kEvent,
-  kSampler,
-  kInt,
+  kDevice = static_cast<int>(ObjectKind::kDevice),
+  kContext = static_cast<int>(ObjectKind::kContext),
+  kQueue = static_cast<int>(ObjectKind::kQueue),
+  kMemory = static_cast<int>(ObjectKind::kMemory),
+  kProgram = static_cast<int>(ObjectKind::kProgram),
+  kKernel = static_cast<int>(ObjectKind::kKernel),
+  kEvent = static_cast<int>(ObjectKind::kEvent),
+  kSampler = static_cast<int>(ObjectKind::kSampler),
+  kInt = kObjectKinds,
   kUint,
   kUlong,
   kPointer,
@@ -60,9 +60,8 @@ enum class Type : uint8_t {
   kVoid,
 };
 
-constexpr bool IsHandle(Type type) { return type <= Type::kSampler; }
+constexpr bool IsHandle(Type type) { return type < Type::kInt; }
 constexpr ObjectKind KindOf(Type handle) { return static_cast<ObjectKind>(handle); }
-static_assert(KindOf(Type::kSampler) == ObjectKind::kSampler);
 
 template <typename T>
 constexpr Type TypeOf() {

@@ -19,6 +19,8 @@ void Create(Call& call) {
   if (handle == nullptr) return;
   const ObjectKind kind = KindOf(call.function().result);
   Object& object = call.tracker().objects().Add<Object>(kind, handle, call.site(), context.get());
+  // Its preparations are over by the time that the program is built.
+  if (kind == ObjectKind::kProgram) call.layer().host.watches.StartReporter();
   if (kind != ObjectKind::kContext) return;
   // With CL_DEVICE_NOT_FOUND, PoCL returns a placeholder that the program may release or not.
   object.adopted = call.error() != CL_SUCCESS;

@@ -16,16 +16,6 @@ kernels::Services& KernelServices();
 // only unlocked.
 std::shared_ptr<kernels::Program> ProgramOf(const Object* program);
 
-// Makes `kHook(call, arguments...)` run after the hook that the function has already.
-template <Api kApi, auto kHook>
-void HookAfter() {
-  static void (*const previous)(Call&) = FunctionOf(kApi).hook;
-  FunctionOf(kApi).hook = [](Call& call) {
-    if (previous != nullptr) previous(call);
-    WithArguments<kHook>(call);
-  };
-}
-
 }  // namespace clsan
 
 #endif  // CLSAN_LAYER_PROGRAMS_H_

@@ -5,6 +5,7 @@
 #include <bit>
 #include <map>
 #include <memory>
+#include <memory_resource>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -16,6 +17,13 @@ inline constexpr Range kEverywhere = {0, ~uint64_t{0}};
 
 // What a visitor wants done after it has seen a value.
 enum class Visit { kKeep, kErase, kStop, kEraseAndStop };
+
+// Nodes that lay among the driver's blocks would keep malloc from merging those when they are
+// freed.
+inline std::pmr::memory_resource& TreeNodes() {
+  static auto* const pool = new std::pmr::unsynchronized_pool_resource;
+  return *pool;
+}
 
 // The newest few values sit in a flat list, which is all that most programs ever fill. Older ones
 // move to a tree, where a query costs about as much as it finds.
@@ -80,7 +88,7 @@ class RangeIndex {
   // Ranges are grouped by the bit width of their size, which bounds how far before a query an
   // overlapping one can begin.
   struct Tree {
-    std::multimap<std::pair<int, uint64_t>, Entry> tree;
+    std::pmr::multimap<std::pair<int, uint64_t>, Entry> tree{&TreeNodes()};
     uint64_t widths = 0;
     size_t sweep_at = kRecent;
   };

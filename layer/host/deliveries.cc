@@ -61,17 +61,60 @@ void Deliveries::Follow(const Ref<Delivery>& delivery, cl_event event) {
     return Deliver(*delivery, StackId::kNone);
   }
   delivery->event_ = event;
-  delivery->being_asked_ = true;
-  delivery->self_ = delivery;
-  Delivery* state = delivery.get();
-  layer_.Unlocked([&] {
-    if (layer_.driver.clSetEventCallback(event, CL_COMPLETE, OnArrival, state) == CL_SUCCESS)
-      return;
-    OnArrival(event, layer_.driver.clWaitForEvents(1, &event), state);
+  if (!looks_ || !watches_.has_reporter() || !delivery->gates_.empty())
+    return AskForCallback(*delivery);
+  Look(*delivery);
+  if (!delivery->arrived_) Trap::Wake();
+}
+
+// Runs `status` unlocked, unless the data has arrived. It returns the event's status, if it knows.
+void Deliveries::UseEvent(Delivery& delivery, absl::FunctionRef<cl_int(cl_event)> status) {
+  while (delivery.being_asked_ && !delivery.arrived_) layer_.Unlocked(sched_yield);
+  cl_event event = delivery.event_;
+  if (delivery.arrived_ || event == nullptr) return;
+  delivery.being_asked_ = true;
+  const cl_int found = layer_.Unlocked([&] { return status(event); });
+  delivery.being_asked_ = false;
+  if (found <= CL_COMPLETE) NoteArrival(delivery, found);
+  if (delivery.delivered_) Deliver(delivery, StackId::kNone);
+  ReleaseEvent(delivery);
+}
+
+void Deliveries::Look(Delivery& delivery) {
+  if (delivery.being_asked_ || delivery.command->after.ClosedGate() != nullptr) return;
+  UseEvent(delivery,
+           [&](cl_event event) { return FinalStatus(layer_.driver, event, Patience::kNone); });
+}
+
+void Deliveries::AskForCallback(Delivery& delivery) {
+  while (delivery.being_asked_ && !delivery.arrived_) layer_.Unlocked(sched_yield);
+  if (delivery.arrived_ || delivery.event_ == nullptr || delivery.self_) return;
+  delivery.self_ = &delivery;
+  UseEvent(delivery, [&](cl_event event) {
+    if (layer_.driver.clSetEventCallback(event, CL_COMPLETE, OnArrival, &delivery) != CL_SUCCESS)
+      OnArrival(event, layer_.driver.clWaitForEvents(1, &event), &delivery);
+    return CL_QUEUED;
   });
-  delivery->being_asked_ = false;
-  if (delivery->delivered_) Deliver(*delivery, StackId::kNone);
-  ReleaseEvent(*delivery);
+}
+
+bool Deliveries::LookForArrivals() {
+  ForEachPending([this](const Ref<Delivery>& delivery) {
+    if (looks_) Look(*delivery);
+  });
+  return looks_ && absl::c_any_of(pending_, [](auto& delivery) { return !delivery->arrived_; });
+}
+
+void Deliveries::StopLooking() {
+  looks_ = false;
+  ForEachPending([this](const Ref<Delivery>& delivery) { AskForCallback(*delivery); });
+}
+
+// By index, since a copy of the list would need memory. While the lock is released entries can only
+// move down.
+void Deliveries::ForEachPending(absl::FunctionRef<void(const Ref<Delivery>&)> visit) {
+  for (size_t index = pending_.size(); index-- > 0;) {
+    if (index < pending_.size()) visit(Ref<Delivery>(pending_[index]));
+  }
 }
 
 // As early as can be: on some drivers an event keeps its command's memory objects alive.
@@ -85,10 +128,14 @@ void Deliveries::OnArrival(cl_event /*event*/, cl_int status, void* state) {
   Layer& layer = Layer::Get();
   std::lock_guard lock(layer.mutex);
   const Ref<Delivery> delivery = std::exchange(static_cast<Delivery*>(state)->self_, {});
-  if (std::exchange(delivery->arrived_, true)) return;
-  if (status != CL_COMPLETE) delivery->to = {};
-  layer.IfChecking([&] { layer.host.deliveries.Arrive(*delivery); });
-  if (!layer.checking) layer.host.deliveries.Deliver(*delivery, StackId::kNone);
+  layer.host.deliveries.NoteArrival(*delivery, status);
+}
+
+void Deliveries::NoteArrival(Delivery& delivery, cl_int status) {
+  if (std::exchange(delivery.arrived_, true)) return;
+  if (status != CL_COMPLETE) delivery.to = {};
+  layer_.IfChecking([&] { Arrive(delivery); });
+  if (!layer_.checking) Deliver(delivery, StackId::kNone);
 }
 
 void Deliveries::Arrive(Delivery& delivery) {
@@ -129,17 +176,7 @@ void Deliveries::Deliver(Delivery& delivery, StackId call) {
 
 void Deliveries::Await(Delivery& delivery, Patience patience, StackId call) {
   if (delivery.watch) watches_.Lift(*delivery.watch, call);
-  // The driver may call back after its waits have returned, so the event is asked.
-  while (delivery.being_asked_ && !delivery.arrived_) layer_.Unlocked(sched_yield);
-  if (!delivery.arrived_ && delivery.event_ != nullptr) {
-    cl_event event = delivery.event_;
-    delivery.being_asked_ = true;
-    const cl_int status =
-        layer_.Unlocked([&] { return FinalStatus(layer_.driver, event, patience); });
-    delivery.being_asked_ = false;
-    if (status < CL_COMPLETE) delivery.to = {};
-    delivery.arrived_ |= status <= CL_COMPLETE;
-  }
+  UseEvent(delivery, [&](cl_event event) { return FinalStatus(layer_.driver, event, patience); });
   if (delivery.arrived_) Deliver(delivery, call);
 }
 
@@ -174,20 +211,13 @@ bool Deliveries::Postpone(std::function<void()> action) {
   return false;
 }
 
-// These two go by index, since a copy of the list would need memory. While the lock is released
-// entries can only move down.
 void Deliveries::Poll() {
-  for (size_t index = pending_.size(); index-- > 0;) {
-    if (index >= pending_.size()) continue;
-    const Ref<Delivery> delivery = pending_[index];
-    Await(*delivery, Patience::kNone, StackId::kNone);
-  }
+  ForEachPending(
+      [this](const Ref<Delivery>& delivery) { Await(*delivery, Patience::kNone, StackId::kNone); });
 }
 
 void Deliveries::Fence(cl_command_queue queue, absl::Span<const cl_event> waits) {
-  for (size_t index = pending_.size(); index-- > 0;) {
-    if (index >= pending_.size()) continue;
-    const Ref<Delivery> delivery = pending_[index];
+  ForEachPending([&](const Ref<Delivery>& delivery) {
     const Queue& own = *delivery->command->queue;
     // What a user event holds back must not hold back a command that does not depend on it.
     const bool needed = delivery->command->after.ClosedGate() == nullptr ||
@@ -195,15 +225,15 @@ void Deliveries::Fence(cl_command_queue queue, absl::Span<const cl_event> waits)
                         absl::c_linear_search(waits, delivery->event_);
     if (!needed || delivery->event_ == nullptr || delivery->gates_.size() == kGatesInPlace ||
         std::exchange(delivery->fenced_, queue) == queue) {
-      continue;
+      return;
     }
     cl_event gate = GateAfter(delivery, queue);
-    if (gate == nullptr) continue;
+    if (gate == nullptr) return;
     layer_.Unlocked([&] {
       layer_.driver.clEnqueueBarrierWithWaitList(queue, 1, &gate, nullptr);
       layer_.driver.clReleaseEvent(gate);
     });
-  }
+  });
 }
 
 cl_event Deliveries::GateAfterMarker(const Ref<Delivery>& delivery, cl_command_queue queue,
@@ -232,6 +262,7 @@ cl_event Deliveries::GateAfter(const Ref<Delivery>& delivery, cl_command_queue q
     return event;
   });
   if (gate != nullptr) delivery->gates_.push_back(gate);
+  AskForCallback(*delivery);
   if (delivery->arrived_) Deliver(*delivery, delivery->command->call.stack);
   return gate;
 }
@@ -244,6 +275,7 @@ void Deliveries::HandOver(const Region& addresses, const Description& command, S
     if (addresses == kEverywhere && held_by != nullptr && !WaitsFor(command, *held_by)) continue;
     if (addresses == kEverywhere && delivery->watch) watches_.Lift(*delivery->watch, call);
     if (delivery->delivered_ || !delivery->to.Overlaps(addresses)) continue;
+    Look(*delivery);
     if (delivery->arrived_) {
       Deliver(*delivery, call);
       continue;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "layer/host/address_space.h"
 #include "layer/host/watches.h"
 #include "tracker/tracker.h"
@@ -35,7 +36,7 @@ struct Delivery : Counted {
  private:
   friend class Deliveries;
   cl_event event_ = nullptr;
-  Ref<Delivery> self_;  // For the driver's callback.
+  Ref<Delivery> self_;  // While the driver is to call back.
   cl_command_queue fenced_ = nullptr;
   absl::InlinedVector<cl_event, kGatesInPlace> gates_;  // User events, set after the copy.
   std::vector<std::function<void()>> postponed_;
@@ -59,6 +60,12 @@ class Deliveries {
   // this class's, or with null if it was refused.
   void Expect(const Ref<Delivery>& delivery);
   void Follow(const Ref<Delivery>& delivery, cl_event event);
+
+  // For a thread of clsan's own, which asks the driver from time to time; returns whether to go on.
+  // A callback would do, but once NVIDIA's driver has made one, small commands stay a third slower.
+  // So callbacks serve only where another command waits for the data, and after StopLooking().
+  bool LookForArrivals();
+  void StopLooking();
 
   // Call when the host has seen commands complete.
   void DeliverFinished(StackId call);
@@ -94,15 +101,21 @@ class Deliveries {
 
  private:
   static void OnArrival(cl_event event, cl_int status, void* state);
+  void Look(Delivery& delivery);
+  void AskForCallback(Delivery& delivery);
+  void UseEvent(Delivery& delivery, absl::FunctionRef<cl_int(cl_event)> status);
+  void NoteArrival(Delivery& delivery, cl_int status);
   void Arrive(Delivery& delivery);
   void ReleaseEvent(Delivery& delivery);
   void Await(Delivery& delivery, Patience patience, StackId call);
   void Copy(Delivery& delivery);
   void Deliver(Delivery& delivery, StackId call);
+  void ForEachPending(absl::FunctionRef<void(const Ref<Delivery>&)> visit);
 
   Layer& layer_;
   Watches& watches_;
   std::vector<Ref<Delivery>> pending_;
+  bool looks_ = true;
 };
 
 }  // namespace clsan::host

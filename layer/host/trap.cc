@@ -216,9 +216,17 @@ void Trap::ExpectContents(uint64_t distance) {
   }
 }
 
-void Trap::WaitForHit() {
+bool Trap::WaitForHit(std::optional<std::chrono::nanoseconds> limit) {
   Start();
-  sem_wait(&trap_table.hits);
+  if (!limit) return sem_wait(&trap_table.hits) == 0;
+  const int64_t end = (std::chrono::steady_clock::now().time_since_epoch() + *limit).count();
+  const timespec deadline = {end / std::nano::den, end % std::nano::den};
+  return sem_clockwait(&trap_table.hits, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+void Trap::Wake() {
+  Start();
+  sem_post(&trap_table.hits);
 }
 
 }  // namespace clsan::host

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 
@@ -66,8 +67,10 @@ class Trap {
   // Before clsan itself overwrites the bytes with those `distance` further on.
   void ExpectContents(uint64_t distance);
 
-  // Blocks until some trap may have a hit.
-  static void WaitForHit();
+  // Blocks until some trap may have a hit, Wake() is called or `limit` has passed. Returns false in
+  // the last case.
+  static bool WaitForHit(std::optional<std::chrono::nanoseconds> limit);
+  static void Wake();
 
   // A system call raises no signal, so its caller says what it is about to touch.
   static void OnSystemCall(uintptr_t bytes, size_t size, bool writes, const void* frame);

@@ -14,6 +14,9 @@
 namespace clsan::host {
 namespace {
 
+constexpr std::chrono::nanoseconds kShortestNap = std::chrono::microseconds(50);
+constexpr std::chrono::nanoseconds kLongestNap = std::chrono::milliseconds(1);
+
 // The driver may move memory that it shares with the program whenever it likes. Program code that
 // the driver calls back runs under a frame of clsan's, which ends the search.
 bool IsByDriver(const Hit& hit) {
@@ -63,10 +66,11 @@ Ref<Watch> Watches::Add(Claim claim, Trap::Plan plan) {
   if (plan.bytes.empty()) watch->plan.bytes = watch->claim.addresses;
   StartReporter();
   if (!std::exchange(lifts_at_exit_, true)) {
-    // Before a leak checker's exit handler reads the whole heap.
+    // Before a leak checker's exit handler reads the whole heap, and the driver's shuts it down.
     std::atexit([] {
       std::lock_guard lock(Layer::Get().mutex);
       Layer::Get().IfChecking([] { Layer::Get().host.watches.LiftAll(); });
+      Layer::Get().host.deliveries.StopLooking();
     });
   }
   const char* gap = has_reporter_ ? watch->trap_.Arm(watch->plan) : "no thread could be started";
@@ -204,9 +208,13 @@ void Watches::AfterForkInChild() {
 
 void Watches::ReportHits() {
   PrepareWatchpoints();
-  for (;;) {
-    Trap::WaitForHit();
+  std::chrono::nanoseconds nap = kShortestNap;
+  for (bool expects_data = false;;) {
+    const bool woken = Trap::WaitForHit(expects_data ? std::optional(nap) : std::nullopt);
+    nap = woken ? kShortestNap : std::min(nap + nap / 4, kLongestNap);
     std::lock_guard lock(layer_.mutex);
+    // First, so that a thread that has hit a watch gets the data that it would have got.
+    expects_data = layer_.host.deliveries.LookForArrivals();
     layer_.IfChecking([this] {
       for (const Ref<Watch>& watch : Overlapping(kEverywhere)) {
         if (watch->trap_.hit() != nullptr) Lift(*watch, StackId::kNone);

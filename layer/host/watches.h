@@ -35,7 +35,8 @@ struct Watch : Counted {
   std::optional<uint64_t> checksum_;  // Of the bytes outside the protected pages.
 };
 
-// Needs the layer's lock throughout. A thread of its own reports the hits.
+// Needs the layer's lock throughout. A thread of its own reports the hits, and looks for the
+// arrival of deliveries.
 class Watches {
  public:
   explicit Watches(Layer& layer) : layer_(layer) {}
@@ -64,6 +65,7 @@ class Watches {
 
   // Starts the thread, which also gets slow preparations out of the program's way.
   void StartReporter();
+  bool has_reporter() const { return has_reporter_; }
 
   void LiftAll();
 
