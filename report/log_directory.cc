@@ -53,7 +53,7 @@ int Owner(const fs::path& path) {
 std::vector<std::string> Runs(const std::string& directory) {
   std::vector<std::string> runs;
   for (const std::string& name : NamesIn(directory)) {
-    if (Owner(name) != 0) runs.push_back(directory + "/" + name);
+    if (Owner(name) != 0) runs.push_back(absl::StrCat(directory, "/", name));
   }
   std::sort(runs.begin(), runs.end());
   return runs;

@@ -15,7 +15,8 @@ int main(int argc, char** argv) {
   const cl_api_clGetPlatformIDs list = FROM(loader, clGetPlatformIDs);
   CHECK(list(1, &platform, NULL) | dlclose(loader));
   // If the loader is gone, this keeps it from coming back to the same place.
-  (void)mmap((void*)((uintptr_t)list & -4096), 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* place = (void*)((uintptr_t)list & -4096);
+  CHECK(mmap(place, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED);
 
   loader = dlopen("libOpenCL.so.1", RTLD_NOW);
   CHECK(FROM(loader, clGetPlatformIDs)(1, &platform, NULL));

@@ -102,6 +102,19 @@ SCENARIO(native_kernel_without_arguments, "none") {
   CHECK(clFinish(queue) | sem_trywait(&called));
 }
 
+// A native kernel may use any host memory, but not that of a read which it does not follow.
+SCENARIO(native_kernel_beside_a_read_that_is_held_back, "none") {
+  static int result[16 * N];
+  need_native_kernels();
+  cl_mem data = own(make_ramp(CL_MEM_READ_WRITE, 16 * N));
+  cl_command_queue other = another_queue(0);
+  user_event(0);
+  CHECK(sem_init(&called, 0, 0));
+  CHECK(clEnqueueReadBuffer(other, data, CL_FALSE, 0, sizeof result, result, 1, events, NULL));
+  CHECK(clEnqueueNativeKernel(queue, expect_nothing, NULL, 0, 0, NULL, NULL, 0, NULL, NULL));
+  CHECK(clFinish(queue) | clSetUserEventStatus(events[0], CL_COMPLETE));
+}
+
 static void CL_CALLBACK read_back(cl_event event, cl_int state, void* data) {
   static int result[N];
   (void)event, (void)state;

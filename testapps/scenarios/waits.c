@@ -74,17 +74,3 @@ SCENARIO(a_blocking_call_flushes_its_queue, "none") {
 }
 
 SCENARIO(unset_user_event_that_nothing_awaits, "none") { user_event(0); }
-
-// A native kernel may use any host memory, but not that of a read which it does not follow.
-static void CL_CALLBACK idle(void* unused) { (void)unused; }
-
-SCENARIO(waiting_beside_a_read_that_is_held_back, "none") {
-  static int result[16 * N];
-  cl_mem data = own(make_ramp(CL_MEM_READ_WRITE, 16 * N));
-  user_event(0);
-  CHECK(clEnqueueReadBuffer(another_queue(0), data, CL_FALSE, 0, sizeof result, result, 1, events,
-                            NULL));
-  status = clEnqueueNativeKernel(queue, idle, NULL, 0, 0, NULL, NULL, 0, NULL, NULL);
-  CHECK(clFinish(queue) | clSetUserEventStatus(events[0], CL_COMPLETE));
-  if (status != CL_SUCCESS) skip("needs native kernels");
-}
