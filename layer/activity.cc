@@ -209,6 +209,12 @@ void Activity::EndWait(const Clock& target) {
   std::erase_if(waits_, [&](const auto& wait) { return wait.first == &target; });
 }
 
+bool Activity::has_unfinished_launch() {
+  bool found = false;
+  ForEachSlot([&](size_t slot) { found |= slots_[slot].kernel != 0; });
+  return found || evicted_.chain;
+}
+
 void Activity::Forget() {
   fixed_ = nullptr;
   slots_ = {};

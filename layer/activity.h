@@ -57,6 +57,8 @@ class Activity {
   void BeginWait(journal::Thread* thread, const Clock& target);
   void EndWait(const Clock& target);
 
+  bool has_unfinished_launch();
+
   // For the child of a fork, which has its own journal.
   void Forget();
 

@@ -10,6 +10,7 @@
 #include "compare/docket.h"
 #include "layer/hooks.h"
 #include "layer/kernel_checks.h"
+#include "layer/process_exit.h"
 #include "layer/programs.h"
 #include "layer/threads.h"
 
@@ -54,16 +55,7 @@ Docket* StartDocket() {
   return started = docket.release();
 }
 
-// The main thread's objects are destroyed before any exit handler runs, and so before the statics
-// of a driver's compiler, which reruns need.
-void SettleBeforeExitHandlers() {
-  struct Settler {
-    ~Settler() { Settle(kPatienceAtExit); }
-  };
-  if (gettid() == getpid()) {
-    thread_local const Settler settler;
-  }
-}
+void SettleAtExit() { Settle(kPatienceAtExit); }
 
 // After a call that has blocked anyway, the findings are there before the program looks at its
 // results, and perhaps aborts. `kBlocking` is the argument that says whether it has.
@@ -103,7 +95,7 @@ bool RecordAndRunKernel(Call& call, Kernel& kernel, const Geometry& range, Enque
     request.samplers.push_back(argument.object && argument.object->kind == ObjectKind::kSampler);
   }
   Docket::Ticket ticket = call.Unlocked([&] {
-    SettleBeforeExitHandlers();
+    BeforeExitHandlers<SettleAtExit>();
     return docket->Admit(std::exchange(request, {}));
   });
   if (ticket.facts == nullptr) return RunKernel(call, kernel, range, enqueue);

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "layer/hooks.h"
+#include "layer/process_exit.h"
 #include "layer/threads.h"
 
 namespace clsan {
@@ -21,6 +22,7 @@ void Create(Call& call) {
   Object& object = call.tracker().objects().Add<Object>(kind, handle, call.site(), context.get());
   // Its preparations are over by the time that the program is built.
   if (kind == ObjectKind::kProgram) call.layer().host.watches.StartReporter();
+  BeforeExitHandlers<LetDriverRest>();
   if (kind != ObjectKind::kContext) return;
   // With CL_DEVICE_NOT_FOUND, PoCL returns a placeholder that the program may release or not.
   object.adopted = call.error() != CL_SUCCESS;

@@ -90,6 +90,12 @@ std::string TaskFile(pid_t thread, const char* name) {
   return absl::StrCat("/proc/self/task/", thread, "/", name);
 }
 
+std::string FirstLine(pid_t thread, const char* name) {
+  std::string line;
+  std::getline(std::ifstream(TaskFile(thread, name)), line);
+  return line;
+}
+
 }  // namespace
 
 bool StartOwnThread(std::function<void()> work) {
@@ -157,11 +163,18 @@ bool WaitsForAnotherThread(pid_t thread) {
 }
 
 bool HasOtherRunnableProgramThread() {
-  const std::vector<pid_t> threads = ProgramThreads();
-  return std::any_of(threads.begin(), threads.end(), [](pid_t thread) {
-    std::string stat;
-    std::getline(std::ifstream(TaskFile(thread, "stat")), stat);
-    return thread != gettid() && absl::StrContains(stat, ") R ");
+  return std::ranges::any_of(ProgramThreads(), [](pid_t thread) {
+    return thread != gettid() && absl::StrContains(FirstLine(thread, "stat"), ") R ");
+  });
+}
+
+// One that waits for the disk, or for a linker that it has started, is busy too.
+bool HasBusyDriverThread() {
+  return std::ranges::any_of(NamesIn("/proc/self/task"), [](const std::string& task) {
+    pid_t thread;
+    return absl::SimpleAtoi(task, &thread) && IsDriverThread(thread) &&
+           (!absl::StrContains(FirstLine(thread, "stat"), ") S ") ||
+            !FirstLine(thread, "children").empty());
   });
 }
 

@@ -27,6 +27,7 @@ std::vector<pid_t> ProgramThreads();
 bool WaitsForAnotherThread(pid_t thread);
 
 bool HasOtherRunnableProgramThread();
+bool HasBusyDriverThread();
 
 }  // namespace clsan
 

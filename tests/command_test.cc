@@ -119,6 +119,11 @@ TEST_F(Crashes, AHangCanBeLookedAtWhileItLasts) {
                     "spin(buffer #1, 0); global size 1", "spin(buffer #1, 999)", "and over"}));
 }
 
+TEST_F(Crashes, ADriverThatIsStillCompilingFinishesBeforeTheExitHandlers) {
+  EXPECT_TRUE(
+      Ends(Shell("POCL_CACHE_DIR=empty clsan run --level host $ENDINGS unwaited"), 3, {"it ran"}));
+}
+
 TEST_F(Crashes, AJournalIsReadWithoutItsProgramOrWithACopy) {
   Shell("cp $ENDINGS app; clsan run --log-dir d ./app crash; mkdir moved; mv app moved");
   EXPECT_TRUE(Ends(Shell("clsan report d"), 0, {"clGetDeviceInfo\n  --> app+0x"}));

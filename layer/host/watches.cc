@@ -83,7 +83,11 @@ Ref<Watch> Watches::Add(Claim claim, Trap::Plan plan) {
 }
 
 std::optional<uint64_t> Watches::ChecksumOf(const Watch& watch) const {
-  if (watch.plan.shared) return std::nullopt;
+  // Intel's driver returns from a blocking write once it has copied the source, and stores it
+  // later.
+  const bool may_still_change = watch.claim.reason == Claim::Reason::kBehindObject &&
+                                watch.claim.command->blocking && watch.plan.reads_too;
+  if (watch.plan.shared || may_still_change) return std::nullopt;
   std::optional<uint64_t> sum = 0;
   ForEachUnprotected(watch.plan.bytes, watch.trap_.pages(), [&](const Region& bytes) {
     const std::optional<uint64_t> part = Checksum(bytes);

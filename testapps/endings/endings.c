@@ -30,6 +30,13 @@ static void hang(void) {
   CHECK(clFinish(queue));
 }
 
+// The driver is still compiling the kernel when the program exits.
+static void unwaited(void) {
+  LAUNCH(queue, make_kernel("kernel void late() { printf(\"it ran\\n\"); }", "late"), 1, 1);
+  CHECK(clFlush(queue));
+  exit(3);
+}
+
 static void* keep_busy(void* own_queue) {
   cl_mem own = make_ramp(CL_MEM_READ_WRITE, 64);
   for (int values[64];;) READ_BLOCKING(own_queue, own, values);
@@ -68,6 +75,7 @@ int main(int argc, char** argv) {
   if (argc == 2 && strcmp(argv[1], "crash") == 0) crash();
   if (argc == 2 && strcmp(argv[1], "hang") == 0) hang();
   if (argc == 2 && strcmp(argv[1], "endless") == 0) endless();
-  fprintf(stderr, "usage: %s crash|hang|endless\n", argv[0]);
+  if (argc == 2 && strcmp(argv[1], "unwaited") == 0) unwaited();
+  fprintf(stderr, "usage: %s crash|hang|endless|unwaited\n", argv[0]);
   return EXIT_USAGE;
 }
