@@ -23,7 +23,9 @@ CLSAN_INLINE ulong CLSAN_FOR(clsan_exchange)(volatile CLSAN_CELLS ulong* cell, u
 #else
   const ulong old = *cell;
   *cell = next;
-  return old;
+  // Items that run in lock step have all read the cell before any wrote it.
+  const ulong rival = *cell;
+  return rival != next && (CLSAN_MASK(rival) & CLSAN_MASK(next)) != 0 ? rival : old;
 #endif
 }
 
