@@ -20,6 +20,21 @@ typedef uint clsan_offset;
 #define CLSAN_ATOMIC_MAX atomic_max
 #endif
 
+// After a branch between barriers, PoCL 7 can give a group's first item the global id that follows
+// its last. Its local id is right.
+#if CLSAN_SERIAL
+CLSAN_INLINE size_t clsan_global_id(uint d) {
+#if __OPENCL_C_VERSION__ >= 200
+  const size_t size = get_enqueued_local_size(d);
+#else
+  const size_t size = get_local_size(d);
+#endif
+  return get_global_offset(d) + get_group_id(d) * size + get_local_id(d);
+}
+#undef get_global_id
+#define get_global_id clsan_global_id
+#endif
+
 // What a work-item knows about itself.
 typedef struct {
   __global uint* page;

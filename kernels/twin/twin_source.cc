@@ -122,6 +122,7 @@ class TwinWriter {
         {"STRIPES", layout_.stripes},
         {"STRIPE_WORDS", layout_.stripe_size / 4},
         {"CPU", number(variant_.cpu)},
+        {"SERIAL", number(variant_.serial)},
         {"WIDE", number(variant_.wide)},
         {"ATOMIC_CELLS", number(variant_.atomic_cells)},
         {"MAY_DIVERGE", number(hooks_.may_diverge)},
