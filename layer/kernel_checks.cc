@@ -14,6 +14,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
 #include "layer/hooks.h"
+#include "layer/process_exit.h"
 #include "layer/programs.h"
 #include "rules/wording.h"
 
@@ -217,17 +218,18 @@ void CollectLast(std::chrono::milliseconds patience) {
   }
 }
 
-// The main thread's objects are destroyed before any exit handler runs, while a driver that is
-// still compiling a twin has its statics. Failing that, the handler is registered after the driver
-// has started, so that it runs before the driver's own.
+pid_t collecting_process = 0;
+
+void CollectEarly() {
+  if (getpid() != collecting_process) return;
+  CollectLast(HasUnsetUserEvent() ? kHasteAtExit : kPatienceAtExit);
+}
+
+// Best while a driver that is still compiling a twin is whole. Failing that, the handler is
+// registered after the driver has started, so that it runs before the driver's own.
 void CollectAtExit() {
-  static const pid_t process = getpid();
-  struct Collector {
-    ~Collector() {
-      if (gettid() == process) CollectLast(HasUnsetUserEvent() ? kHasteAtExit : kPatienceAtExit);
-    }
-  };
-  thread_local const Collector collector;
+  static const pid_t process = collecting_process = getpid();
+  BeforeExitHandlers<CollectEarly>();
   [[maybe_unused]] static const int registered = std::atexit([] {
     if (getpid() == process) CollectLast(kHasteAtExit);
   });
