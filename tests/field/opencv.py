@@ -94,6 +94,9 @@ def features() -> Results:
     # These append with atomics, so only the number of their results is the same each time.
     yield cv2.goodFeaturesToTrack(GREY, 20, 0.01, 5).get().shape
     yield len(cv2.FastFeatureDetector_create().detect(cv2.GaussianBlur(GREY, (5, 5), 1)))
+
+
+def lines() -> Results:
     yield cv2.HoughLines(cv2.compare(GREY, MOVED, cv2.CMP_GT), 1, 0.1, 60).get().shape
 
 
@@ -114,7 +117,7 @@ def digest(result: Any) -> str:
 
 def main() -> None:
     assert cv2.ocl.useOpenCL(), "OpenCV found no OpenCL device"
-    groups = rounds, arithmetic, reductions, colours, filters, geometry, features, video
+    groups = rounds, arithmetic, reductions, colours, filters, geometry, features, lines, video
     for result in {group.__name__: group for group in groups}[sys.argv[1]]():
         print(digest(result))
 

@@ -140,7 +140,8 @@ def ffmpeg() -> Iterator[Program]:
 
 
 def opencv() -> Iterator[Program]:
-    for group in "arithmetic", "reductions", "colours", "filters", "geometry", "features", "video":
+    groups = "arithmetic reductions colours filters geometry features lines video"
+    for group in groups.split():
         yield python_script(f"opencv_{group}", ".+", HERE / "opencv.py", group)
 
 
