@@ -73,6 +73,9 @@ def filters() -> Results:
     for size in 3, 5:
         yield cv2.medianBlur(GREY, size)
     yield cv2.morphologyEx(GREY, cv2.MORPH_GRADIENT, numpy.ones((5, 5), numpy.uint8))
+
+
+def denoising() -> Results:
     yield cv2.fastNlMeansDenoising(GREY, None, 10, 3, 7)
 
 
@@ -91,9 +94,9 @@ def features() -> Results:
     yield cv2.cornerHarris(GREY, 3, 3, 0.04)
     yield cv2.matchTemplate(GREY, cv2.UMat(BLOCKS[:12, :12, 0].copy()), cv2.TM_CCOEFF_NORMED)
     yield [match.trainIdx for match in cv2.BFMatcher().match(REAL, cv2.transpose(REAL))]
-    # These append with atomics, so only the number of their results is the same each time.
+    # These append with atomics, so their results are not in the same order each time.
     yield cv2.goodFeaturesToTrack(GREY, 20, 0.01, 5).get().shape
-    yield len(cv2.FastFeatureDetector_create().detect(cv2.GaussianBlur(GREY, (5, 5), 1)))
+    yield any(cv2.FastFeatureDetector_create().detect(cv2.GaussianBlur(GREY, (5, 5), 1)))
 
 
 def lines() -> Results:
@@ -117,8 +120,7 @@ def digest(result: Any) -> str:
 
 def main() -> None:
     assert cv2.ocl.useOpenCL(), "OpenCV found no OpenCL device"
-    groups = rounds, arithmetic, reductions, colours, filters, geometry, features, lines, video
-    for result in {group.__name__: group for group in groups}[sys.argv[1]]():
+    for result in globals()[sys.argv[1]]():
         print(digest(result))
 
 

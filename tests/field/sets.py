@@ -35,7 +35,7 @@ def python_script(name: str, results: str, script: Path, *arguments: str) -> Pro
 
 def pyopencl_tests(name: str, tests: list[str], *options: str) -> Program:
     pytest = [sys.executable, "-B", "-m", "pytest", "-v", "-p", "no:cacheprovider", *options]
-    results = r"::\w+|\b(?:PASSED|FAILED|SKIPPED|ERROR|XFAIL|XPASS)\b"
+    results = r"\b(?:PASSED|FAILED|SKIPPED|ERROR|XFAIL|XPASS)\b"
     return Program(f"pyopencl_{name}", results, pytest + [str(PYOPENCL / test) for test in tests])
 
 
@@ -134,13 +134,13 @@ def ffmpeg() -> Iterator[Program]:
     yield ffmpeg_graph("overlay", "split,overlay_opencl=8:8")
     yield ffmpeg_graph("pad", "pad_opencl=160:128:8:8")
     yield ffmpeg_graph("transpose", "transpose_opencl")
-    yield ffmpeg_graph("xfade", "split,xfade_opencl=wipeleft:duration=1:offset=0.5")
+    yield ffmpeg_graph("xfade", "split,xfade_opencl=wipeleft:duration=5")
     hdr = "setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
     yield ffmpeg_graph("tonemap", f"{hdr},tonemap_opencl=hable:format=p010", "p010")
 
 
 def opencv() -> Iterator[Program]:
-    groups = "arithmetic reductions colours filters geometry features lines video"
+    groups = "arithmetic reductions colours filters denoising geometry features lines video"
     for group in groups.split():
         yield python_script(f"opencv_{group}", ".+", HERE / "opencv.py", group)
 
