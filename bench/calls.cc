@@ -17,8 +17,8 @@ constexpr int kRoundsPerBatch = 500;
 constexpr int kBatches = 40;
 
 // The time of a round in the best batch: the others had more noise in them, not more work.
-double TimeRounds(const Device& device, cl_program program,
-                  cl_command_queue_properties properties, int untimed_batches = 0) {
+double TimeRounds(const Device& device, cl_program program, cl_command_queue_properties properties,
+                  int untimed_batches = 0) {
   cl_command_queue queue = clCreateCommandQueue(device.context, device.id, properties, nullptr);
   cl_kernel kernel = clCreateKernel(program, "scale", nullptr);
   const size_t items = 64;
@@ -94,7 +94,8 @@ int main(int argc, char**) {
     Print("round/ten-millionth", TimeRounds(device, program, 0, 10'000'000 / kRoundsPerBatch));
     Print("round/ten-millionth/memory", PeakBytes());
   } else {
-    Print("round/out-of-order", TimeRounds(device, program, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+    Print("round/out-of-order",
+          TimeRounds(device, program, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
     Print("round/8-threads", TimeRoundsInThreads(device, program, 8));
   }
   Check(clReleaseProgram(program));

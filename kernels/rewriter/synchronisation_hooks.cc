@@ -129,7 +129,12 @@ class Voter {
       if (it->second == Meets::kSurely) return true;
     }
     if (const auto* choice = dyn_cast<clang::IfStmt>(stmt)) {
-      return Surely(choice->getCond()) || (Surely(choice->getThen()) && Surely(choice->getElse()));
+      if (Surely(choice->getCond())) return true;
+      if (bool taken = false;
+          choice->getCond()->EvaluateAsBooleanCondition(taken, bench_.kernel.context)) {
+        return Surely(taken ? choice->getThen() : choice->getElse());
+      }
+      return Surely(choice->getThen()) && Surely(choice->getElse());
     }
     if (const Loop loop = AsLoop(stmt); loop.body != nullptr) {
       return Surely(loop.tests_first && loop.condition != nullptr ? loop.condition : loop.body);

@@ -10,6 +10,13 @@ SCENARIO(barrier_inside_guard, "error barrier-divergence") {
       "b[gid] = l[0]; }");
 }
 
+// Whether the items that enter the guard come to the barrier is known only when they do.
+SCENARIO(barrier_behind_data_inside_guard, "error barrier-divergence") {
+  run(KERNEL
+      "if (lid < (FIXED ? 32 : 5)) { if (a[0] != 99) barrier(CLK_LOCAL_MEM_FENCE); }\n"
+      "b[gid] = 1; }");
+}
+
 SCENARIO(one_in_each_branch, "error barrier-divergence") {
   run(KERNEL
       "if (a[gid] < (FIXED ? 64 : 50)) { b[gid] = 1; barrier(CLK_GLOBAL_MEM_FENCE); }\n"
