@@ -10,6 +10,7 @@
 #include "kernels/host/macro_probe.h"
 #include "kernels/host/subprocess.h"
 #include "kernels/plan/encoding.h"
+#include "report/log_directory.h"
 
 namespace clsan::kernels {
 namespace {
@@ -22,8 +23,8 @@ std::optional<T> Load(const DiskCache& cache, const std::string& key) {
 
 bool IsCurrent(const FlattenReply& reply) {
   return std::ranges::all_of(reply.included, [](const auto& file) {
-    const std::optional<std::string> contents = ReadWholeFile(file.first);
-    return contents && ContentHash(*contents) == file.second;
+    const absl::StatusOr<std::string> contents = ReadFile(file.first, SIZE_MAX);
+    return contents.ok() && ContentHash(*contents) == file.second;
   });
 }
 

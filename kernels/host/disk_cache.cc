@@ -7,14 +7,13 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
-#include <sstream>
 #include <tuple>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "report/log_directory.h"
 
 namespace clsan::kernels {
 namespace {
@@ -32,23 +31,15 @@ std::string Digest(absl::string_view bytes) {
 
 }  // namespace
 
-std::optional<std::string> ReadWholeFile(const std::string& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) return std::nullopt;
-  std::ostringstream contents;
-  contents << file.rdbuf();
-  return std::move(contents).str();
-}
-
 std::string DiskCache::PathOf(absl::string_view key) const {
   return absl::StrCat(directory_, "/", kPrefix, Digest(key));
 }
 
 std::optional<std::string> DiskCache::Get(absl::string_view key) const {
   const std::string path = PathOf(key);
-  std::optional<std::string> entry = ReadWholeFile(path);
+  const absl::StatusOr<std::string> entry = ReadFile(path, SIZE_MAX);
   const size_t digest_size = Digest("").size();
-  if (!entry || entry->size() < digest_size) return std::nullopt;
+  if (!entry.ok() || entry->size() < digest_size) return std::nullopt;
   std::string value = entry->substr(digest_size);
   if (!absl::StartsWith(*entry, Digest(value))) return std::nullopt;
   utimensat(AT_FDCWD, path.c_str(), nullptr, 0);

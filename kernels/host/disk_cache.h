@@ -12,9 +12,6 @@
 
 namespace clsan::kernels {
 
-// Empty if the file cannot be read.
-std::optional<std::string> ReadWholeFile(const std::string& path);
-
 // Entries appear whole or not at all, and the least recently used go first. A directory that
 // cannot be written makes a cache that holds nothing.
 class DiskCache {

@@ -16,6 +16,7 @@
 #include "kernels/host/setup.h"
 #include "kernels/host/subprocess.h"
 #include "kernels/plan/encoding.h"
+#include "report/log_directory.h"
 
 namespace clsan::kernels {
 namespace {
@@ -232,7 +233,7 @@ TEST(DiskCache, StaysWithinItsSizeAndSparesOtherFiles) {
   DiskCache cache(folder, 10'000);
   for (int i = 0; i < 100; ++i) cache.Put(StrCat(i), std::string(1000, 'x'));
   EXPECT_LE(std::distance(std::filesystem::directory_iterator(folder), {}), 11);
-  EXPECT_EQ(ReadWholeFile(folder + "/notes"), "mine");
+  EXPECT_EQ(ReadFile(folder + "/notes", SIZE_MAX).value_or(""), "mine");
 }
 
 TEST(DiskCache, IgnoresADamagedEntry) {

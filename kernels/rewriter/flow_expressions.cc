@@ -1,3 +1,4 @@
+// The part of the interpreter that follows expressions.
 #include <algorithm>
 #include <memory>
 #include <utility>

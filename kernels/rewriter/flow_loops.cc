@@ -1,3 +1,4 @@
+// The part of the interpreter that follows loops and switches.
 #include <memory>
 #include <set>
 #include <utility>

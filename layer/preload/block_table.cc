@@ -65,13 +65,14 @@ struct Leaf {
 
 constexpr uintptr_t kAddressSpace = uintptr_t{1} << 47;
 
-constinit std::array<std::atomic<Leaf*>, kAddressSpace / Leaf::kSpan> leaves = {};
+std::array<Leaf*, kAddressSpace / Leaf::kSpan> leaves;  // Used atomically.
 constinit std::atomic<size_t> largest_block = 0;
 constinit std::array<std::atomic<uintptr_t>, Entry::kSites> sites = {};
 
 Leaf* LeafOf(uintptr_t address) {
   const size_t index = address / Leaf::kSpan;
-  return index < leaves.size() ? leaves[index].load(std::memory_order_acquire) : nullptr;
+  return index < leaves.size() ? std::atomic_ref(leaves[index]).load(std::memory_order_acquire)
+                               : nullptr;
 }
 
 // Zeroed memory straight from the kernel, past any interposed mmap. The first caller's stays.
@@ -81,8 +82,8 @@ Leaf* LeafOf(uintptr_t address) {
   const auto memory = syscall(SYS_mmap, nullptr, sizeof(Leaf), PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   Leaf* present = nullptr;
-  if (memory != -1 && !leaves[address / Leaf::kSpan].compare_exchange_strong(
-                          present, reinterpret_cast<Leaf*>(memory))) {
+  if (memory != -1 && !std::atomic_ref(leaves[address / Leaf::kSpan])
+                           .compare_exchange_strong(present, reinterpret_cast<Leaf*>(memory))) {
     syscall(SYS_munmap, memory, sizeof(Leaf));
   }
   errno = saved_errno;
