@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <deque>
+#include <future>
 #include <iostream>
 
 #include "cli/outputs.h"
@@ -10,6 +12,20 @@
 #include "report/text_format.h"
 
 namespace clsan {
+namespace {
+
+// Parsing takes most of the time, so a few journals are read ahead on other threads.
+void AddJournals(const std::vector<std::string>& paths, ReviewBuilder& builder) {
+  constexpr size_t kAhead = 4;
+  std::deque<std::future<Journal>> reading;
+  for (size_t next = 0; next < paths.size() || !reading.empty(); reading.pop_front()) {
+    for (; next < paths.size() && reading.size() < kAhead; ++next)
+      reading.push_back(std::async([&path = paths[next]] { return ReadJournal(path); }));
+    builder.Add(reading.front().get());
+  }
+}
+
+}  // namespace
 
 int Report(std::string path, const Options& options) {
   const absl::StatusOr<ReviewBuilder::Settings> settings = PrepareReview(options);
@@ -27,7 +43,7 @@ int Report(std::string path, const Options& options) {
 
   Symbolizer symbolizer(options.binaries);
   ReviewBuilder builder(symbolizer, *settings);
-  for (const std::string& journal : journals) builder.Add(ReadJournal(journal));
+  AddJournals(journals, builder);
   const Review review = std::move(builder).Build();
   if (!options.quiet) {
     const Colour colour = ColourFor(STDOUT_FILENO);
